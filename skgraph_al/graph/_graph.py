@@ -1,0 +1,73 @@
+"""A validated graph and the operators that propagate over it."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from skgraph_al.graph._adjacency import as_matrix, check_adjacency
+from skgraph_al.graph._cache import Memo, shared
+
+
+class Graph(Memo):
+    """A canonical adjacency. Row i of an operator gathers from i and from the nodes that link to i.
+
+    Examples
+    --------
+    >>> read_graph([[0, 1], [1, 0]]).random_walk.toarray()
+    array([[0.5, 0.5],
+           [0.5, 0.5]], dtype=float32)
+    """
+
+    def __init__(self, adjacency: sp.csr_array, directed: bool = False) -> None:
+        self.adjacency = adjacency
+        self.directed = directed
+
+    @classmethod
+    def without_edges(cls, n_nodes: int) -> "Graph":
+        """Return a graph of isolated nodes."""
+        return cls(sp.csr_array((n_nodes, n_nodes), dtype=np.float32))
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes."""
+        return int(self.adjacency.shape[0])
+
+    @property
+    def degrees(self) -> np.ndarray:
+        """The total weight of the edges that leave each node."""
+        return self.derived("degrees", lambda: self.adjacency.sum(axis=1, dtype=np.float64))
+
+    @property
+    def normalized(self) -> sp.csr_array:
+        """Â = D̃^-½ (A + I) D̃^-½, the operator of a graph convolution."""
+        return self.derived("normalized", lambda: self._scaled_by_degree(0.5, 0.5))
+
+    @property
+    def random_walk(self) -> sp.csr_array:
+        """P = D̃^-1 (A + I), whose rows sum to 1."""
+        return self.derived("random_walk", lambda: self._scaled_by_degree(1.0, 0.0))
+
+    def _scaled_by_degree(self, row_power: float, column_power: float) -> sp.csr_array:
+        incoming = self.adjacency.T.tocsr() if self.directed else self.adjacency
+        operator = incoming + sp.eye_array(self.n_nodes, dtype=np.float32, format="csr")
+        degrees = operator.sum(axis=1, dtype=np.float64)
+        row_scale = (degrees**-row_power).astype(np.float32)
+        operator.data *= np.repeat(row_scale, np.diff(operator.indptr))
+        operator.data *= (degrees**-column_power).astype(np.float32)[operator.indices]
+        return operator
+
+
+def read_graph(adjacency: Any, *, directed: bool = False, node_ids: Any = None) -> Graph:
+    """Return the `Graph` for any supported adjacency; equal input gives the same object.
+
+    `node_ids` only sets the order of a NetworkX graph's nodes.
+    """
+    matrix = as_matrix(adjacency, node_ids)
+    if matrix.dtype == object:
+        check_adjacency(adjacency)  # raises, naming the type that the user passed
+    return shared(
+        adjacency,
+        (Graph, matrix, directed),
+        lambda: Graph(check_adjacency(matrix, directed=directed), directed),
+    )
