@@ -1,0 +1,144 @@
+"""The scikit-learn side of every graph classifier."""
+
+import copy
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skgraph_al.classifiers._problem import (
+    NodeData,
+    Problem,
+    check_weights,
+    read_nodes,
+    read_problem,
+    read_query,
+)
+from skgraph_al.graph import Influence, NodeIndex
+from skgraph_al.labels import soft_accuracy
+
+_SHARED_PARAMETERS = ("adjacency", "features", "node_ids")
+
+
+class GraphClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """Base class that owns the data contract. A subclass learns from, and predicts on, one graph.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    candidates_ : ndarray of bool, shape (n_nodes, n_classes)
+        The classes that each node's labels leave possible.
+    label_distributions_ : ndarray of shape (n_nodes, n_classes)
+        The model's probabilities for all nodes, with the labels applied.
+    transduction_ : ndarray of shape (n_nodes,)
+        The likeliest class in `label_distributions_`. It never contradicts a label.
+    targets_ : Targets
+        The labels, combined per node.
+    """
+
+    adjacency: Any
+    features: Any
+    node_ids: Any
+    preprocessor: Any
+    classes: Any
+    directed: bool
+    scale_features: str | None
+
+    @abstractmethod
+    def _fit(self, problem: Problem) -> None:
+        """Learn, by setting attributes. Values from an earlier fit must not be changed in place."""
+
+    @abstractmethod
+    def _predict_nodes(self, data: NodeData) -> np.ndarray:
+        """Return the class probabilities of all nodes."""
+
+    @property
+    @abstractmethod
+    def _n_hops(self) -> int:
+        """How far a label reaches in this model."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, adjacency: Any = None) -> Self:
+        """Learn from the labelled nodes. If that fails, the model stays as it was.
+
+        Parameters
+        ----------
+        X : array-like
+            Node ids if `features` was given (node form), else all nodes' features (matrix form).
+        y : array-like of shape (n_samples,) or (n_samples, n_classes)
+            Hard labels, or rows that are distributions or 0/1 candidate sets. In matrix form -1,
+            None, NaN or a row of zeros marks an unlabelled node.
+        sample_weight : array-like of shape (n_samples,), optional
+        adjacency : optional
+            In matrix form, the graph, if the constructor did not get it.
+        """
+        draft = copy.copy(self)
+        problem = read_problem(draft, X, y, sample_weight, adjacency)
+        draft._fit(problem)
+        draft._data, draft.classes_, draft.targets_ = problem.data, problem.classes, problem.targets
+        draft._probabilities = draft._predict_nodes(problem.data)
+        draft.candidates_ = problem.targets.all_candidates(problem.data.graph.n_nodes)
+        draft.label_distributions_ = problem.targets.apply(draft._probabilities)
+        draft.transduction_ = problem.classes[draft.label_distributions_.argmax(axis=1)]
+        self.__dict__ = draft.__dict__
+        return self
+
+    def predict_proba(
+        self, X: Any, *, adjacency: Any = None, features: Any = None, node_ids: Any = None
+    ) -> np.ndarray:
+        """Return the model's own class probabilities, one row per row of `X`.
+
+        `adjacency`, and in node form `features` and `node_ids`, describe a new or grown graph.
+        """
+        check_is_fitted(self)
+        data, rows = read_query(self, self._data, X, adjacency, features, node_ids)
+        return (self._probabilities if data is self._data else self._predict_nodes(data))[rows]
+
+    def predict(
+        self, X: Any, *, adjacency: Any = None, features: Any = None, node_ids: Any = None
+    ) -> np.ndarray:
+        """Return the likeliest class of each row of `predict_proba`."""
+        proba = self.predict_proba(X, adjacency=adjacency, features=features, node_ids=node_ids)
+        return self.classes_[proba.argmax(axis=1)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, **new_graph: Any) -> float:
+        """Return the accuracy on the labelled rows of `y`; see `labels.soft_accuracy`."""
+        predicted = self.predict(X, **new_graph)
+        weights = check_weights(sample_weight, len(predicted))
+        return soft_accuracy(
+            predicted, y, self.classes_, weights, allow_unlabelled=self.features is None
+        )
+
+    def node_index(self) -> NodeIndex:
+        """Return the node ids of a model in node form, fitted or not."""
+        return self._node_data().index
+
+    def influence(self) -> Influence:
+        """Return how labels spread in a model in node form, fitted or not."""
+        return Influence(self._node_data().graph, self._n_hops)
+
+    def _node_data(self) -> NodeData:
+        if self.features is None:
+            raise ValueError(
+                "Active learning needs the classifier in node form: pass features= and adjacency= "
+                "to its constructor, and use node ids as X."
+            )
+        return getattr(self, "_data", None) or read_nodes(self, self.features, self.adjacency)
+
+    def __sklearn_clone__(self) -> Self:
+        # The graph and its features are large and never changed, so clones share them.
+        parameters = {
+            name: value if name in _SHARED_PARAMETERS else clone(value, safe=False)
+            for name, value in self.get_params(deep=False).items()
+        }
+        twin = type(self)(**parameters)
+        if hasattr(self, "_metadata_request"):
+            twin._metadata_request = copy.deepcopy(self._metadata_request)
+        return twin
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,83 @@
+"""Catch the mistakes that would make matrix form give a wrong answer in silence."""
+
+from typing import Any
+
+import numpy as np
+
+from skgraph_al.graph import NodeFeatures
+from skgraph_al.labels import LabelRows
+
+NODE_FORM_ADVICE = (
+    "To split, resample or reorder nodes, use node form: pass all features as features= to the "
+    "constructor, and node ids as X."
+)
+# With fewer rows, chance repeats look like a bootstrap sample.
+_FEWEST_ROWS_TO_JUDGE = 50
+
+
+def check_row_count(n_rows: int, n_nodes: int) -> None:
+    """Refuse a part of the rows, as cross-validation makes."""
+    if n_rows != n_nodes:
+        raise ValueError(
+            f"X has {n_rows} rows but the graph has {n_nodes} nodes. In matrix form X holds the "
+            f"features of all nodes, in the adjacency's order. {NODE_FORM_ADVICE}"
+        )
+
+
+def check_not_reordered(features: NodeFeatures, training: NodeFeatures) -> None:
+    """Refuse the training rows in another order."""
+    given, known = _signatures(features), _signatures(training)
+    tolerance = 1e-4 * np.abs(known).max()  # a pipeline may round differently the second time
+    in_place, in_any_order = np.abs(given - known), np.abs(np.sort(given) - np.sort(known))
+    if in_any_order.max() <= tolerance and in_place.max() > 100 * tolerance:
+        raise ValueError(
+            "X holds the training rows in another order, so they no longer match the graph. Pass "
+            f"the adjacency in the same order to predict. {NODE_FORM_ADVICE}"
+        )
+
+
+def check_not_bootstrapped(features: NodeFeatures, labels: LabelRows) -> None:
+    """Refuse rows that repeat, labels and all, just as in a sample drawn with replacement."""
+    n_rows = len(labels.rows)
+    if n_rows < _FEWEST_ROWS_TO_JUDGE:
+        return
+    signatures = _signatures(features)
+    _, repeats = np.unique(signatures, return_counts=True)
+    # In such a sample the rows seen once, twice and more often follow a Poisson law of mean 1.
+    observed = np.bincount(np.minimum(repeats, 3), minlength=4)[1:]
+    expected = n_rows * np.array([1, 0.5, np.e - 2.5]) / np.e
+    if (np.abs(observed - expected) > 2.5 * np.sqrt(expected)).any():
+        return
+    if len(np.unique(signatures + _project(labels.rows))) == len(repeats):
+        raise ValueError(
+            "The rows of X repeat like a bootstrap sample, so they no longer match the graph. "
+            + NODE_FORM_ADVICE
+        )
+
+
+def check_unlabelled_not_encoded(labels: LabelRows) -> None:
+    """Refuse labels in which a `LabelEncoder` seems to have turned -1 into class 0."""
+    counts = labels.rows.sum(axis=0)
+    if (
+        len(counts) > 2
+        and np.array_equal(labels.classes, np.arange(len(counts)))
+        and counts.sum() == len(labels.rows)
+        and counts[0] > len(labels.rows) / 2
+    ):
+        raise ValueError(
+            "Every node is labelled and most have class 0, which is what VotingClassifier and "
+            "other label encoders make of -1 (unlabelled). Use node form with those: features= in "
+            "the constructor and the labelled node ids as X. If the labels are real, pass classes=."
+        )
+
+
+def _signatures(features: NodeFeatures) -> np.ndarray:
+    return features.derived("row_signatures", lambda: _project(features.matrix))
+
+
+def _project(matrix: Any) -> np.ndarray:
+    """Return one number per row, equal for equal rows and almost surely for no others."""
+    direction = np.random.default_rng(0).standard_normal(matrix.shape[1])
+    # BLAS rounds a row by where it stands; einsum does not.
+    is_dense = isinstance(matrix, np.ndarray)
+    return np.einsum("ij,j->i", matrix, direction) if is_dense else matrix @ direction

@@ -1,0 +1,90 @@
+"""Validate, preprocess and scale the features of all nodes."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import clone
+from sklearn.utils import check_array
+
+from skgraph_al._parameters import seed_if_unset
+from skgraph_al.graph._adjacency import from_tensor
+from skgraph_al.graph._cache import Memo, shared
+from skgraph_al.graph._graph import Graph
+from skgraph_al.graph._scaling import FeatureScaler
+from skgraph_al.graph._structure import structure_features
+
+# Below this share of non-zeros, sparse products beat dense ones.
+_SPARSE_DENSITY = 0.25
+
+
+class NodeFeatures(Memo):
+    """Every node's model-ready features, with the fitted steps that made them.
+
+    Attributes
+    ----------
+    matrix : CSR array or ndarray of float32, shape (n_nodes, n_features)
+    n_columns : int
+        The number of columns after the preprocessor.
+    """
+
+    def __init__(self, raw: Any, preprocessor: Any, scaler: FeatureScaler | None) -> None:
+        self.preprocessor = preprocessor
+        self.scaler = scaler
+        self.matrix = raw if scaler is None else scaler.transform(raw)
+        self.n_columns = raw.shape[1]
+
+    def transform(self, features: Any) -> "NodeFeatures":
+        """Return other nodes' `features`, put through the steps that were fitted on these."""
+        if self.scaler is None or isinstance(features, str):
+            raise ValueError(
+                'features="structure" describes one graph only: fit again on the new graph.'
+            )
+        features = from_tensor(features)
+        if self.preprocessor is not None:
+            features = self.preprocessor.transform(features)
+        raw = _check_features(features)
+        if raw.shape[1] != self.n_columns:
+            raise ValueError(
+                f"The new features have {raw.shape[1]} columns, but the model was fitted on "
+                f"{self.n_columns}."
+            )
+        return NodeFeatures(raw, self.preprocessor, self.scaler)
+
+
+def read_features(
+    features: Any, graph: Graph | None, *, preprocessor: Any = None, scaling: str | None = "auto"
+) -> NodeFeatures:
+    """Return the `NodeFeatures` for a user's `features`; equal input gives the same object."""
+    if isinstance(features, str):
+        if features != "structure":
+            raise ValueError(f'features must be a matrix or "structure", got {features!r}.')
+        if graph is None or preprocessor is not None:
+            raise ValueError('features="structure" needs an adjacency and takes no preprocessor.')
+        return graph.derived(features, lambda: NodeFeatures(structure_features(graph), None, None))
+
+    def build() -> NodeFeatures:
+        fitted, columns = None, values
+        if preprocessor is not None:
+            # A fixed seed keeps the result a function of the input, and so safe to share.
+            fitted = seed_if_unset(clone(preprocessor), 0)
+            columns = fitted.fit_transform(values)
+        raw = _check_features(columns)
+        return NodeFeatures(raw, fitted, FeatureScaler(scaling, raw))
+
+    values = from_tensor(features)
+    return shared(features, (NodeFeatures, values, preprocessor, scaling), build)
+
+
+def _check_features(features: Any) -> Any:
+    """Return float32 features that are sparse if, and only if, they are mostly zero."""
+    matrix = check_array(features, accept_sparse="csr", dtype=np.float32, input_name="features")
+    size = matrix.shape[0] * matrix.shape[1]
+    if not sp.issparse(matrix):
+        return sp.csr_array(matrix) if np.count_nonzero(matrix) < _SPARSE_DENSITY * size else matrix
+    matrix = sp.csr_array(matrix)
+    if not (matrix.has_canonical_format and matrix.data.all()):
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    return matrix if matrix.nnz < _SPARSE_DENSITY * size else matrix.toarray()

@@ -1,0 +1,109 @@
+"""Put raw features on the scale that graph models train well on."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from skgraph_al._parameters import check_choice
+
+SCALINGS = ("auto", "l1", "l2", None)
+
+
+class FeatureScaler:
+    """Scale float32 features, sparse or dense, by statistics of the `features` given here.
+
+    With "auto", the values decide and the container does not. A column that is mostly non-zero is
+    a measurement and is standardised. Any other is a term, and is weighted by its rarity with its
+    zeros kept. No column's unit matters, and rows come out about one long.
+
+    Examples
+    --------
+    >>> heights = np.array([[150.0], [190.0]], dtype=np.float32)
+    >>> FeatureScaler("auto", heights).transform(heights)
+    array([[-1.],
+           [ 1.]], dtype=float32)
+    """
+
+    def __init__(self, method: str | None, features: Any) -> None:
+        check_choice("scale_features", method, SCALINGS)
+        self.method = method
+        if method == "auto":
+            self._fit_columns(features)
+
+    def transform(self, features: Any) -> Any:
+        """Return the scaled features as a new matrix."""
+        if self.method == "auto":
+            return self._transform_columns(features)
+        if self.method is None:
+            return features.copy()
+        sizes = _row_sums(abs(features)) if self.method == "l1" else _row_lengths(features)
+        return _scale_rows(features, _inverse(sizes))
+
+    def _fit_columns(self, features: Any) -> None:
+        n_rows, n_columns = features.shape
+        if sp.issparse(features):
+            counts = np.bincount(features.indices, minlength=n_columns)
+        else:
+            counts = np.count_nonzero(features, axis=0)
+        self._measured = np.flatnonzero(counts > n_rows / 2)
+        self._terms = np.flatnonzero(counts <= n_rows / 2)
+
+        measurements, terms = self._split(features)
+        self._means = measurements.mean(axis=0, dtype=np.float64).astype(np.float32)
+        spreads = measurements.std(axis=0, dtype=np.float64)
+        self._measurement_scales = _inverse(spreads).astype(np.float32)
+
+        counts = counts[self._terms]
+        typical_values = abs(terms).sum(axis=0) * _inverse(counts)
+        rarities = np.log((1 + n_rows) / (1 + counts)) + 1
+        # On average a term that is present then weighs as much as one measurement.
+        rarities *= _inverse(np.sqrt(counts @ rarities**2 / max(counts.sum(), 1)))
+        self._term_scales = (rarities * _inverse(typical_values)).astype(np.float32)
+        self._typical_length = float(np.sqrt(max(len(self._measured) + counts.sum() / n_rows, 1)))
+
+    def _transform_columns(self, features: Any) -> Any:
+        measurements, terms = self._split(features)
+        terms = _with_values(terms, terms.data * self._term_scales[terms.indices])
+        lengths = np.sqrt(_row_lengths(terms) ** 2 + len(self._measured))
+        terms = _scale_rows(terms, _inverse(lengths))
+        if len(self._measured) == 0:
+            return terms
+        measurements -= self._means
+        measurements *= self._measurement_scales / np.float32(self._typical_length)
+        if len(self._measured) >= len(self._terms):
+            return np.hstack([measurements, terms.toarray()])
+        return sp.hstack([sp.csr_array(measurements), terms], format="csr")
+
+    def _split(self, features: Any) -> tuple[np.ndarray, sp.csr_array]:
+        """Return a dense copy of the measurements, and the terms as a sparse matrix."""
+        if len(self._measured) == 0:
+            return np.empty((features.shape[0], 0), np.float32), sp.csr_array(features)
+        measurements = features[:, self._measured]
+        if sp.issparse(measurements):
+            measurements = measurements.toarray()
+        return measurements, sp.csr_array(features[:, self._terms])
+
+
+def _inverse(values: np.ndarray) -> np.ndarray:
+    """Return 1 / values, and 0 for the empty rows and columns where that is undefined."""
+    return np.divide(1.0, values, out=np.zeros(np.shape(values)), where=values > 0)
+
+
+def _with_values(matrix: sp.csr_array, values: np.ndarray) -> sp.csr_array:
+    return sp.csr_array((values, matrix.indices.copy(), matrix.indptr.copy()), shape=matrix.shape)
+
+
+def _row_sums(matrix: Any) -> np.ndarray:
+    return matrix @ np.ones(matrix.shape[1], dtype=np.float32)
+
+
+def _row_lengths(matrix: Any) -> np.ndarray:
+    return np.sqrt(_row_sums(matrix.power(2) if sp.issparse(matrix) else matrix**2))
+
+
+def _scale_rows(matrix: Any, scales: np.ndarray) -> Any:
+    scales = scales.astype(np.float32)
+    if sp.issparse(matrix):
+        return _with_values(matrix, matrix.data * np.repeat(scales, np.diff(matrix.indptr)))
+    return matrix * scales[:, None]

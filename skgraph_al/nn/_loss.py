@@ -1,0 +1,51 @@
+"""One loss for hard labels, soft labels and candidate sets."""
+
+import numpy as np
+import torch
+from scipy.special import entr
+
+
+class SoftLabelLoss:
+    """The weighted mean over nodes of KL(target ‖ p), or of −log Σ_candidates p for a set.
+
+    Parameters
+    ----------
+    distributions : ndarray of shape (n_nodes, n_classes)
+        For a set, only which entries are zero counts.
+    is_set : ndarray of bool, shape (n_nodes,)
+    weights : ndarray of shape (n_nodes,)
+    device : torch.device
+    """
+
+    def __init__(
+        self,
+        distributions: np.ndarray,
+        is_set: np.ndarray,
+        weights: np.ndarray,
+        device: torch.device,
+    ) -> None:
+        def tensor(values: np.ndarray) -> torch.Tensor:
+            return torch.tensor(values, dtype=torch.float32, device=device)
+
+        weights = weights / weights.sum()
+        distribution_weights = np.where(is_set, 0, weights)
+        self._entropy = float(distribution_weights @ entr(distributions).sum(axis=1))
+        # Classes run along the first axis, where torch's softmax over few classes is vectorised.
+        self._targets = tensor(-distributions.T * distribution_weights).reshape(-1)
+        self._sets = torch.tensor(np.flatnonzero(is_set), device=device)
+        self._set_weights = tensor(weights[is_set])
+        self._set_masks = tensor(np.where(distributions[is_set].T > 0, 0, -np.inf))
+
+    def __call__(self, logits: torch.Tensor) -> torch.Tensor:
+        """Return the loss plus the constant `offset`, which would cost a step to subtract."""
+        log_probabilities = logits.T.log_softmax(dim=0)
+        loss = log_probabilities.view(-1) @ self._targets
+        if len(self._sets):
+            allowed = log_probabilities[:, self._sets] + self._set_masks
+            loss = loss - allowed.logsumexp(dim=0) @ self._set_weights
+        return loss
+
+    @property
+    def offset(self) -> float:
+        """The entropy of the soft labels: the gap between cross-entropy and KL divergence."""
+        return self._entropy
