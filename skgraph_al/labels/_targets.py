@@ -78,6 +78,11 @@ class Targets:
         """Whether one class is left, by a "yes" or by elimination."""
         return self.candidates.sum(axis=1) == 1
 
+    @property
+    def rows(self) -> np.ndarray:
+        """One label row per node that says the same, in the form that `fit` takes."""
+        return np.where(self.is_set[:, None], self.candidates, self.distributions)
+
     def all_candidates(self, n_nodes: int) -> np.ndarray:
         """Return the candidates of every node, labelled or not."""
         candidates = np.ones((n_nodes, self.candidates.shape[1]), dtype=bool)

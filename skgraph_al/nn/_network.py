@@ -9,7 +9,7 @@ import torch
 
 from skgraph_al.graph import Graph
 from skgraph_al.nn._random import Dropout
-from skgraph_al.nn._sparse import SparseMatrix
+from skgraph_al.nn._sparse import SparseMatrix, as_tensor
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,10 @@ class ReceptiveField:
                 operators[hop], nodes = _slice(whole, nodes)
             features = features[nodes]
         return cls(
-            SparseMatrix.on_device(features, device)
+            SparseMatrix.from_scipy(features, device)
             if sp.issparse(features)
-            else torch.from_numpy(np.require(features, requirements=["C", "W"])).to(device),
-            [SparseMatrix.on_device(operator, device) for operator in operators],
+            else as_tensor(features, device),
+            [SparseMatrix.from_scipy(operator, device) for operator in operators],
         )
 
 

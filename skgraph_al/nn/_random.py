@@ -39,10 +39,10 @@ class Dropout:
         if self._threshold == 0:
             return inputs
         if isinstance(inputs, SparseMatrix):
-            return inputs.scaled(self._factors(len(inputs.values)))
-        return inputs * torch.as_tensor(self._factors(inputs.numel()).reshape(inputs.shape))
+            return SparseMatrix(inputs.pattern, self(inputs.values))
+        return inputs * self._factors(inputs.numel()).view_as(inputs)
 
-    def _factors(self, size: int) -> Any:
+    def _factors(self, size: int) -> torch.Tensor:
         if (rng := self._device_rng) is not None:
             draws = torch.randint(_LEVELS, (size,), generator=rng, device=rng.device)
             return (draws >= self._threshold) * float(self._scale)
@@ -50,4 +50,4 @@ class Dropout:
         bits = self._rng.bit_generator.random_raw(size // 4 + 1).view(np.uint16)[:size]
         factors = (bits >= self._threshold).astype(np.float32)
         factors *= self._scale
-        return factors
+        return torch.from_numpy(factors)

@@ -1,0 +1,74 @@
+"""Run several strategies over several seeds."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import product
+from typing import Any
+
+import pandas as pd
+from joblib import Parallel, delayed
+from tqdm.auto import tqdm
+
+from skgraph_al._parameters import check_choice
+from skgraph_al.active._classifier import ActiveLearningClassifier
+from skgraph_al.datasets import GraphDataset
+
+
+def compare_strategies(
+    estimator: Any,
+    strategies: Mapping[str, Callable[..., Any] | None],
+    dataset: GraphDataset,
+    *,
+    seeds: int | Iterable[int] = 10,
+    score_on: str = "test",
+    n_jobs: int | None = None,
+    verbose: bool = False,
+    **run: Any,
+) -> pd.DataFrame:
+    """Play each strategy with each seed on the pool of `dataset`, and score held-out nodes.
+
+    A seed sets the split (where `dataset` has none), the initial labels and the model's start, so
+    all strategies begin alike.
+
+    Parameters
+    ----------
+    estimator : graph classifier in node form, on the graph of `dataset`
+    strategies : mapping of name to strategy
+    dataset : GraphDataset
+    seeds : int or iterable of int, default=10
+        A number n stands for the seeds 0 to n − 1.
+    score_on : {"test", "validation"}, default="test"
+        Choose settings on "validation".
+    n_jobs : int, optional
+        Runs at a time, through joblib.
+    verbose : bool, default=False
+        Show a progress bar.
+    **run
+        Parameters of `ActiveLearningClassifier`, such as `budget` and `oracle`.
+
+    Returns
+    -------
+    DataFrame
+        A row per strategy, seed and round, with the columns of `score_curve`.
+    """
+    check_choice("score_on", score_on, ("test", "validation"))
+    runs = list(product(strategies, seeds if isinstance(seeds, Iterable) else range(seeds)))
+    if not runs:
+        raise ValueError("There is nothing to compare: give at least one strategy and one seed.")
+    curves = Parallel(n_jobs, return_as="generator")(
+        delayed(_play)(
+            ActiveLearningClassifier(estimator, strategies[name], random_state=seed, **run),
+            dataset,
+            score_on,
+        )
+        for name, seed in runs
+    )
+    curves = list(tqdm(curves, total=len(runs), unit="run", leave=False, disable=not verbose))
+    return pd.concat(curves, keys=runs, names=["strategy", "seed", "round"]).reset_index()
+
+
+def _play(model: ActiveLearningClassifier, dataset: GraphDataset, score_on: str) -> pd.DataFrame:
+    split = dataset.split(model.random_state)
+    scored = getattr(split, score_on)
+    index = model.estimator.node_index()
+    model.fit(index.ids(split.pool), dataset.labels[split.pool])
+    return model.score_curve(index.ids(scored), dataset.labels[scored])

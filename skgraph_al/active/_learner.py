@@ -1,0 +1,177 @@
+"""modAL's learner, made for yes/no questions on a graph."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from modAL.models import ActiveLearner
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from skgraph_al._parameters import make_generator, seed_if_unset
+from skgraph_al.labels import read_labels, soft_accuracy
+from skgraph_al.strategies import IGP, Belief, NodeClassifier, answer_targets, propose_class
+
+
+class Questions(NamedTuple):
+    """A batch of "is `nodes[i]` of class `classes[i]`?", with the strategy's score for each."""
+
+    nodes: np.ndarray
+    classes: np.ndarray
+    scores: np.ndarray
+
+
+class GraphActiveLearner(ActiveLearner):
+    """A modAL `ActiveLearner` that asks yes/no questions and never contradicts an answer.
+
+    A call that fails, or is interrupted, leaves the learner as it was.
+
+    Parameters
+    ----------
+    estimator : graph classifier in node form
+        It is cloned, so learners can share one. The fitted copy is `learner.estimator`.
+    query_strategy : callable, optional
+        Any modAL query strategy. By default the best one for the estimator.
+    X_training, y_training : array-like, optional
+        Node ids and labels to `teach` at once.
+    random_state : int, optional
+        Seeds the estimator and the strategy, where they have no seed of their own.
+
+    Attributes
+    ----------
+    X_training : ndarray of shape (n_rows, 1)
+        The node id of every row taught so far.
+    y_training : ndarray of shape (n_rows, n_classes)
+
+    Examples
+    --------
+    >>> from skgraph_al import GCNClassifier
+    >>> from skgraph_al.datasets import make_graph
+    >>> graph = make_graph(200, 3, random_state=0)
+    >>> gcn = GCNClassifier(graph.adjacency, graph.features, classes=graph.classes)
+    >>> learner = GraphActiveLearner(gcn, random_state=0)
+    >>> for _ in range(5):
+    ...     nodes, classes, _ = learner.ask(graph.nodes, n_instances=10)
+    ...     learner.tell(nodes, classes, graph.labels[nodes] == classes)
+    >>> learner.score(graph.nodes, graph.labels) > 0.7
+    True
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        query_strategy: Callable[..., Any] | None = None,
+        X_training: Any = None,
+        y_training: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        if not isinstance(estimator, NodeClassifier):
+            raise ValueError(
+                f"estimator must be a skgraph_al classifier in node form, got {estimator!r}."
+            )
+        estimator.node_index()  # refuses matrix form and a bad graph before anyone is asked
+        super().__init__(clone(estimator), IGP() if query_strategy is None else query_strategy)
+        self.random_state = random_state
+        if X_training is not None or y_training is not None:
+            self.teach(X_training, y_training)
+
+    def ask(self, X_pool: Any, n_instances: int = 1) -> Questions:
+        """Return the questions worth asking next about the node ids in `X_pool`."""
+        _, nodes, scores = self.query(X_pool, n_instances=n_instances, return_metrics=True)
+        return Questions(np.ravel(nodes), propose_class(self, nodes), scores)
+
+    def tell(self, nodes: Any, classes: Any, yes: Any) -> None:
+        """Learn whether each of `nodes` is of the matching one of `classes`."""
+        nodes = np.atleast_1d(nodes) if np.isscalar(nodes) else nodes
+        rows = answer_targets(self, nodes, classes, yes)
+        self._learn(nodes, rows, Belief(self).classes, keep=True)
+
+    def query(
+        self, X_pool: Any, n_instances: int = 1, *, return_metrics: bool = False, **options: Any
+    ) -> tuple[Any, ...]:
+        """Return the chosen rows of `X_pool`, their node ids and, on request, their scores.
+
+        The strategy sees each unsettled node once, so modAL's own samplers repeat nothing either.
+        """
+        belief = Belief(self)
+        pool = belief.index.positions(X_pool)
+        rows = belief.open_rows(pool, n_instances)
+        strategy = self._seeded(self.query_strategy)
+        open_ids = belief.index.ids(pool[rows])[:, None]
+        result = strategy(self, open_ids, n_instances=min(n_instances, len(rows)), **options)
+        chosen, scores = result if isinstance(result, tuple) else (result, np.nan)
+        chosen = rows[np.atleast_1d(chosen)]
+        ids = belief.index.ids(pool[chosen]).reshape(-1, *np.shape(X_pool)[1:])
+        return (chosen, ids, np.full(len(chosen), scores, float))[: 3 if return_metrics else 2]
+
+    def teach(self, X: Any, y: Any, bootstrap: bool = False, only_new: bool = False) -> None:
+        """Add hard labels, soft labels or candidate sets for the node ids in `X`, and refit.
+
+        modAL's `bootstrap` and `only_new` are refused: they fit a model that ignores answers.
+        """
+        if bootstrap or only_new:
+            raise ValueError(
+                "GraphActiveLearner learns from every answer, so it takes neither bootstrap nor "
+                "only_new. Use warm_start=True for quick refits, and QueryByCommittee for bagging."
+            )
+        known, is_table = self.estimator.classes, np.ndim(y) == 2 and np.shape(y)[1] > 1
+        if known is None and is_table:
+            known = getattr(self.estimator, "classes_", None)
+        classes, rows = read_labels(y, known)
+        self._learn(X, rows, classes, keep=True)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Forget all answers and learn from these labels alone."""
+        classes, rows = read_labels(y, self.estimator.classes)
+        self._learn(X, rows, classes, keep=False)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the class probabilities of the node ids in `X`, with the answers applied."""
+        check_is_fitted(self.estimator, msg="The learner has had no answer or label yet.")
+        return self.estimator.label_distributions_[self.estimator.node_index().positions(X)]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the likeliest class of each node id that its answers allow."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.estimator.classes_[likeliest]
+
+    def score(self, X: Any, y: Any) -> float:
+        """Return the accuracy of `predict`."""
+        return soft_accuracy(self.predict(X), y, self.estimator.classes_)
+
+    def _learn(self, X: Any, rows: np.ndarray, classes: np.ndarray, keep: bool) -> None:
+        index = self.estimator.node_index()
+        positions = index.positions(X)
+        if len(positions) != len(rows):
+            raise ValueError(f"X has {len(positions)} rows but y has {len(rows)}.")
+        table = pd.DataFrame(rows, columns=classes)
+        if keep and self.X_training is not None:
+            # Without classes=, a new label may bring a new column.
+            earlier = pd.DataFrame(self.y_training, columns=self.estimator.classes_)
+            table = pd.concat([earlier, table]).fillna(0.0).sort_index(axis=1)
+            positions = np.concatenate([index.positions(self.X_training), positions])
+        ids = index.ids(positions)[:, None]
+        fitted = self._seeded(self.estimator if keep else clone(self.estimator)).fit(ids, table)
+        self.estimator, self.X_training, self.y_training = fitted, ids, table.to_numpy()
+
+    def _seeded(self, component: Any) -> Any:
+        """Return a shallow copy of `component` with this learner's seed, if it has none."""
+        if self.random_state is None or not hasattr(component, "get_params"):
+            return component
+        seed = int(make_generator(self.random_state).integers(2**31))
+        return seed_if_unset(copy.copy(component), seed)
+
+    @classmethod
+    def _get_param_names(cls) -> list[str]:
+        # The training rows are state, not settings: a clone starts without them.
+        return ["estimator", "query_strategy", "random_state"]
+
+    def __sklearn_clone__(self) -> Self:
+        strategy = clone(self.query_strategy, safe=False)
+        return type(self)(self.estimator, strategy, random_state=self.random_state)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self.X_training is not None

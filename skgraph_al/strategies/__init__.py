@@ -1,0 +1,32 @@
+"""Query strategies on modAL's interface, and the two steps that turn a pick into a label."""
+
+from skgraph_al._modal_compatibility import patch_modal
+from skgraph_al.strategies._base import Strategy
+from skgraph_al.strategies._belief import Belief, ExhaustedPoolError, NodeClassifier
+from skgraph_al.strategies._committee import QueryByCommittee, disagreement, qbc_sampling
+from skgraph_al.strategies._controls import Degree, Random
+from skgraph_al.strategies._igp import IGP, igp_sampling, propagated_gain
+from skgraph_al.strategies._questions import answer_targets, propose_class
+from skgraph_al.strategies._uncertainty import Uncertainty, uncertainty, uncertainty_sampling
+
+__all__ = [
+    "IGP",
+    "Belief",
+    "Degree",
+    "ExhaustedPoolError",
+    "NodeClassifier",
+    "QueryByCommittee",
+    "Random",
+    "Strategy",
+    "Uncertainty",
+    "answer_targets",
+    "disagreement",
+    "igp_sampling",
+    "propagated_gain",
+    "propose_class",
+    "qbc_sampling",
+    "uncertainty",
+    "uncertainty_sampling",
+]
+
+patch_modal()

@@ -1,0 +1,122 @@
+"""One view of a learner, a committee or a bare classifier, for every strategy to work from."""
+
+from functools import cached_property
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from skgraph_al._parameters import check_count
+from skgraph_al.graph import Influence, NodeIndex
+from skgraph_al.labels import Targets, check_classes, read_labels
+from skgraph_al.strategies._starvation import rescue_starved
+
+
+class ExhaustedPoolError(ValueError):
+    """The pool is empty, or none of its nodes has a question left."""
+
+
+@runtime_checkable
+class NodeClassifier(Protocol):
+    """What a strategy needs of a classifier.
+
+    Once fitted it must also have `classes_`, `targets_` and `label_distributions_`.
+    """
+
+    classes: Any
+
+    def node_index(self) -> NodeIndex:
+        """Return the node ids, fitted or not."""
+
+    def influence(self) -> Influence:
+        """Return how labels spread, fitted or not."""
+
+
+class Belief:
+    """What a learner, committee or classifier knows and believes about every node.
+
+    Attributes
+    ----------
+    estimators : list
+        The classifier, or a committee's.
+    index : NodeIndex
+    influence : Influence
+    classes : ndarray of shape (n_classes,)
+    targets : Targets
+        Every answer that the learner holds.
+    candidates : ndarray of bool, shape (n_nodes, n_classes)
+    is_open : ndarray of bool, shape (n_nodes,)
+        Whether a question about the node can be new.
+    """
+
+    def __init__(self, learner: Any) -> None:
+        members = getattr(learner, "learner_list", [learner])
+        self.estimators = [_classifier_of(member) for member in members]
+        self.index = self.estimators[0].node_index()
+        self.influence = self.estimators[0].influence()
+        self.classes = _common_classes(self.estimators)
+        self._fitted = [each for each in self.estimators if hasattr(each, "targets_")]
+
+        # A bootstrapped model has not seen every answer of its learner, nor the other way round.
+        known = [(each.targets_.nodes, each.targets_.rows) for each in self._fitted]
+        known += [
+            (self.index.positions(each.X_training), read_labels(each.y_training, self.classes).rows)
+            for each in members
+            if getattr(each, "X_training", None) is not None
+        ]
+        nothing = np.empty(0, dtype=np.intp), np.empty((0, len(self.classes)))
+        self.targets = Targets.from_rows(*map(np.concatenate, zip(nothing, *known, strict=True)))
+
+        self.candidates = self.targets.all_candidates(self.influence.graph.n_nodes)
+        self.is_open = self.candidates.sum(axis=1) > 1
+        # Each class of a conflicted node has been refused already.
+        for targets in (self.targets, *(each.targets_ for each in self._fitted)):
+            self.is_open[targets.nodes[targets.is_conflicted]] = False
+
+    def open_rows(self, pool: np.ndarray, n_instances: int) -> np.ndarray:
+        """Check a query, and return the first row of each open node in `pool` (node positions)."""
+        check_count("n_instances", n_instances)
+        if len(pool) == 0:
+            raise ExhaustedPoolError("The pool is empty.")
+        rows = np.sort(np.unique(pool, return_index=True)[1])
+        rows = rows[self.is_open[pool[rows]]]
+        if len(rows) == 0:
+            raise ExhaustedPoolError("The pool is exhausted: all of its nodes are settled.")
+        return rows
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """Each node's class probabilities given the answers; a committee's mean."""
+        if self._fitted:
+            total = sum(each.label_distributions_ for each in self._fitted)
+            return self.targets.apply(np.divide(total, len(self._fitted)))
+        # Uniform, but for a tilt that spreads the first questions over the classes.
+        n_nodes, n_classes = self.candidates.shape
+        tilted = 1 + 1e-9 * np.eye(n_classes)[np.arange(n_nodes) % n_classes]
+        return self.targets.apply(tilted / tilted.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def question_probabilities(self) -> np.ndarray:
+        """`probabilities` with starved classes scaled up. For choosing questions only."""
+        return rescue_starved(self.probabilities, self.candidates, self.is_open, self.targets)
+
+
+def _classifier_of(member: Any) -> Any:
+    estimator = member.estimator if hasattr(member, "query_strategy") else member
+    if not isinstance(estimator, NodeClassifier):
+        raise ValueError(
+            "Graph strategies need a skgraph_al classifier in node form (features= given, "
+            f"transformers in preprocessor=), got {type(estimator).__name__}."
+        )
+    return estimator
+
+
+def _common_classes(estimators: list[Any]) -> np.ndarray:
+    listed = [getattr(each, "classes_", each.classes) for each in estimators]
+    if any(classes is None for classes in listed):
+        raise ValueError("Before the first label the classes are unknown: pass classes=.")
+    classes = check_classes(listed[0])
+    if not all(np.array_equal(classes, other) for other in listed):
+        raise ValueError("The committee's members know different classes: pass them all classes=.")
+    if len(classes) < 2:
+        raise ValueError(f"Only the class {classes.tolist()} is known: pass them all as classes=.")
+    return classes

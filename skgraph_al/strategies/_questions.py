@@ -1,0 +1,53 @@
+"""From picked nodes to yes/no questions, and from their answers to label rows."""
+
+from typing import Any
+
+import numpy as np
+
+from skgraph_al.labels import answer_rows, check_answers, encode_classes
+from skgraph_al.strategies._base import Strategy
+from skgraph_al.strategies._belief import Belief
+
+
+def propose_class(learner: Any, nodes: Any) -> np.ndarray:
+    """Return the class to ask about for each node id.
+
+    It is the likeliest class that no answer has ruled out, once classes with few confirmed nodes
+    are scaled up. So no question comes twice, and no class starves.
+    """
+    belief = Belief(learner)
+    positions = belief.index.positions(nodes)
+    settled = positions[~belief.is_open[positions]]
+    if len(settled):
+        raise ValueError(
+            f"The nodes {belief.index.ids(settled)[:5].tolist()} are settled, so any question "
+            "would be a repeat. Drop settled nodes from the pool, or use a skgraph_al strategy."
+        )
+    strategy = getattr(learner, "query_strategy", None)
+    if isinstance(strategy, Strategy):
+        preferences = strategy.class_preferences(belief, positions)
+    else:
+        preferences = belief.question_probabilities[positions]
+    preferences = np.where(belief.candidates[positions], preferences, -np.inf)
+    return belief.classes[preferences.argmax(axis=1)]
+
+
+def answer_targets(learner: Any, nodes: Any, classes: Any, yes: Any) -> np.ndarray:
+    """Return the rows to teach for the answers to "is `nodes[i]` of class `classes[i]`?".
+
+    A "yes" gives a one-hot row. A "no" gives the learner's present belief with that class set to
+    zero, normalised: the soft label of the IGP paper.
+
+    Returns
+    -------
+    ndarray of shape (n_answers, n_classes)
+    """
+    belief = Belief(learner)
+    positions = belief.index.positions(nodes)
+    asked, answers = encode_classes(classes, belief.classes), check_answers(yes)
+    if not len(positions) == len(asked) == len(answers):
+        raise ValueError(
+            f"Got {len(positions)} nodes, {len(asked)} classes and {len(answers)} answers; each "
+            "question needs one of each."
+        )
+    return answer_rows(belief.probabilities[positions], belief.candidates[positions], asked, answers)
