@@ -1,7 +1,7 @@
 """The loop: a learner that asks and is told, simulated experts, and whole simulated runs."""
 
 from skgraph_al.active._classifier import ActiveLearningClassifier
-from skgraph_al.active._comparison import compare_strategies
+from skgraph_al.active._comparison import compare_strategies, summarize_curves
 from skgraph_al.active._learner import GraphActiveLearner, Questions
 from skgraph_al.active._oracles import Costs, ExactOracle, YesNoOracle, full_budget
 
@@ -14,4 +14,5 @@ __all__ = [
     "YesNoOracle",
     "compare_strategies",
     "full_budget",
+    "summarize_curves",
 ]

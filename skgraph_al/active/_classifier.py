@@ -123,7 +123,9 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         check_is_fitted(self)
         positions = self.learner_.estimator.node_index().positions(X)
         predictions = (self.classes_[stage[positions]] for stage in self._stages)
-        return self._steps.assign(accuracy=[soft_accuracy(p, y, self.classes_) for p in predictions])
+        return self._steps.assign(
+            accuracy=[soft_accuracy(p, y, self.classes_) for p in predictions]
+        )
 
     def _play(
         self, learner: GraphActiveLearner, pool: np.ndarray, truth: np.ndarray, n_classes: int

@@ -66,6 +66,18 @@ def compare_strategies(
     return pd.concat(curves, keys=runs, names=["strategy", "seed", "round"]).reset_index()
 
 
+def summarize_curves(results: pd.DataFrame) -> pd.DataFrame:
+    """Return the `mean` and `std` over seeds of each strategy's accuracy at each cost.
+
+    A run that made no refit at some cost, as when its pool ran out, counts with its latest one.
+    """
+    summaries = {}
+    for name, runs in results.groupby("strategy", sort=False):
+        by_seed = runs.pivot(index="cost", columns="seed", values="accuracy").ffill()
+        summaries[name] = pd.DataFrame({"mean": by_seed.mean(axis=1), "std": by_seed.std(axis=1)})
+    return pd.concat(summaries, names=["strategy"]).fillna({"std": 0.0}).reset_index()
+
+
 def _play(model: ActiveLearningClassifier, dataset: GraphDataset, score_on: str) -> pd.DataFrame:
     split = dataset.split(model.random_state)
     scored = getattr(split, score_on)

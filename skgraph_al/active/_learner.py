@@ -59,6 +59,10 @@ class GraphActiveLearner(ActiveLearner):
     True
     """
 
+    estimator: Any
+    X_training: Any
+    y_training: Any
+
     def __init__(
         self,
         estimator: Any,

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from skgraph_al._parameters import check_choice, check_count, check_number, make_generator
 from skgraph_al.classifiers._base import GraphClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
-from skgraph_al.labels import Targets
+from skgraph_al.labels import encode_classes
 from skgraph_al.nn import (
     Dropout,
     GraphNetwork,
@@ -36,16 +36,16 @@ class NetworkClassifier(GraphClassifier):
         classes: Any = None,
         directed: bool = False,
         scale_features: str | None = "auto",
-        hidden_size: int = 64,
+        hidden_size: int = 32,
         n_layers: int = 2,
         dropout: float = 0.5,
-        learning_rate: float = 0.01,
-        weight_decay: float = 5e-4,
+        learning_rate: float = 0.02,
+        weight_decay: float | str = "auto",
         max_iter: int = 200,
         tol: float | None = 1e-2,
         soft_labels: str = "distribution",
         soft_weight: float = 1.0,
-        class_weight: str | None = "balanced",
+        class_weight: dict[Any, float] | str | None = "balanced",
         warm_start: bool = False,
         device: Any = "cpu",
         random_state: Any = None,
@@ -93,10 +93,10 @@ class NetworkClassifier(GraphClassifier):
             self.loss_curve_ = train(
                 network,
                 ReceptiveField.of(targets.nodes, network, data.graph, data.features.matrix, device),
-                self._build_loss(targets, device),
+                self._build_loss(problem, device),
                 Dropout(self.dropout, rng, device),
                 learning_rate=self.learning_rate,
-                weight_decay=self.weight_decay,
+                weight_decay=self._weight_decay(len(problem.classes)),
                 max_iter=self.max_iter,
                 tol=self.tol,
                 verbose=self.verbose,
@@ -114,12 +114,17 @@ class NetworkClassifier(GraphClassifier):
             check_count(name, getattr(self, name))
         check_number("dropout", self.dropout, below=1)
         check_number("learning_rate", self.learning_rate, positive=True)
-        check_number("weight_decay", self.weight_decay)
         check_number("soft_weight", self.soft_weight)
         if self.tol is not None:
             check_number("tol", self.tol)
         check_choice("soft_labels", self.soft_labels, ("distribution", "candidates"))
-        check_choice("class_weight", self.class_weight, ("balanced", None))
+
+    def _weight_decay(self, n_classes: int) -> float:
+        if self.weight_decay == "auto":
+            # Each class's pull on the mean loss falls as 1 / n_classes, so the decay must too.
+            return 0.015 / n_classes
+        check_number("weight_decay", self.weight_decay)
+        return float(self.weight_decay)
 
     def _start_network(self, problem: Problem, rng: np.random.Generator) -> GraphNetwork:
         """Return a new network, or for a warm start a copy of the last one if it still fits."""
@@ -130,16 +135,25 @@ class NetworkClassifier(GraphClassifier):
                 return copy.deepcopy(self.network_)
         return network
 
-    def _build_loss(self, targets: Targets, device: torch.device) -> SoftLabelLoss:
-        is_set = targets.is_set
+    def _build_loss(self, problem: Problem, device: torch.device) -> SoftLabelLoss:
+        targets, is_set = problem.targets, problem.targets.is_set
         if self.soft_labels == "candidates":
             # Votes, and soft labels that rule nothing out, would say nothing as sets.
             rules_out = ~targets.candidates.all(axis=1)
             is_set = is_set | (rules_out & ~targets.is_hard & ~targets.is_conflicted)
         weights = targets.weights * np.where(targets.is_hard, 1, self.soft_weight)
+        weights = weights * (targets.distributions @ self._class_weights(problem))
         if not weights.any():
-            raise ValueError("soft_weight=0 leaves nothing to learn from: no label is hard.")
-        if self.class_weight == "balanced":
-            mass = weights @ targets.distributions
-            weights = weights * (targets.distributions @ (1 / np.maximum(mass, weights.mean())))
+            raise ValueError("soft_weight and class_weight leave no label with any weight.")
         return SoftLabelLoss(targets.distributions, is_set, weights, device)
+
+    def _class_weights(self, problem: Problem) -> np.ndarray:
+        weights = np.ones(len(problem.classes))
+        if isinstance(self.class_weight, dict):
+            for label, weight in self.class_weight.items():
+                check_number("class_weight", weight)
+                weights[encode_classes([label], problem.classes)] = weight
+            return weights
+        check_choice("class_weight", self.class_weight, ("balanced", None))
+        counts = problem.targets.distributions.sum(axis=0)
+        return weights if self.class_weight is None else 1 / np.maximum(counts, 1)

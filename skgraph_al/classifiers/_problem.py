@@ -86,7 +86,9 @@ def read_problem(
             raise ValueError("y has unlabelled rows, but there is no adjacency to reach them by.")
         warnings.warn("No adjacency was given, so the graph has no edges.", stacklevel=3)
 
-    targets = Targets.from_rows(positions, labels.rows, check_weights(sample_weight, len(positions)))
+    targets = Targets.from_rows(
+        positions, labels.rows, check_weights(sample_weight, len(positions))
+    )
     if len(targets.nodes) == 0:
         raise ValueError("y has no labelled sample with a weight above zero.")
     if targets.is_conflicted.any():
@@ -104,10 +106,10 @@ def read_query(
     model: "GraphClassifier", fitted: NodeData, X: Any, adjacency: Any, features: Any, node_ids: Any
 ) -> tuple[NodeData, np.ndarray | slice]:
     """Validate the arguments of `predict`; return the graph to run on and the rows wanted."""
+    new_graph = _read_graph(model, adjacency, node_ids)
     if model.features is not None:
         if adjacency is None and features is None and node_ids is None:
             return fitted, fitted.index.positions(X)
-        graph = _read_graph(model, adjacency, node_ids) or fitted.graph
         prepared = fitted.features
         if features is not None or prepared.scaler is None:
             prepared = prepared.transform(features)
@@ -115,15 +117,14 @@ def read_query(
             if features is not None and adjacency is not None:
                 raise ValueError("The model was fitted with node_ids, so a new graph needs them.")
             node_ids = fitted.index.ids(np.arange(fitted.graph.n_nodes))
-        data = _join(model, graph, prepared, node_ids)
+        data = _join(model, new_graph or fitted.graph, prepared, node_ids)
         return data, data.index.positions(X)
 
     if features is not None or node_ids is not None:
         raise ValueError("features= and node_ids= belong to node form; here X is the features.")
     _check_matrix(model, X, reset=False)
     keeps_graph = adjacency is None and fitted.has_graph
-    graph = fitted.graph if keeps_graph else _read_graph(model, adjacency, None)
-    data = _join(model, graph, fitted.features.transform(X), None)
+    data = _join(model, fitted.graph if keeps_graph else new_graph, fitted.features.transform(X), None)
     if keeps_graph:
         _guards.check_not_reordered(data.features, fitted.features)
     return data, slice(None)

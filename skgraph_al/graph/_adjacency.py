@@ -83,9 +83,9 @@ def _from_networkx(graph: Any, node_ids: Any) -> sp.csr_array:
     if len(graph) == 0:
         raise ValueError("The adjacency is a NetworkX graph with no nodes.")
     # Insertion order is an accident of the edge list, so ids or numbers decide where they can.
-    orders = [range(len(graph))]
+    orders: list[Any] = [range(len(graph))]
     if node_ids is not None:
-        orders.insert(0, np.ravel(node_ids).tolist())
+        orders.insert(0, np.asarray(node_ids, dtype=object).ravel().tolist())
     order = next((list(order) for order in orders if set(order) == set(graph)), None)
     if order is None and node_ids is not None:
         raise ValueError("node_ids must list exactly the nodes of the NetworkX graph.")

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from sklearn.neighbors import kneighbors_graph
 
 from skgraph_al.graph._adjacency import check_adjacency, check_weights, from_tensor
-from skgraph_al.graph._index import NodeIndex
+from skgraph_al.graph._index import NodeIndex, as_id_array
 
 
 def adjacency_from_edges(
@@ -40,7 +40,7 @@ def adjacency_from_edges(
            [1., 0., 0.],
            [0., 0., 0.]], dtype=float32)
     """
-    pairs = np.asarray(from_tensor(edges))
+    pairs = as_id_array(edges)
     if pairs.size == 0:
         pairs = np.empty((0, 2), dtype=np.intp)
     if pairs.ndim != 2 or pairs.shape[1] != 2:

@@ -51,7 +51,7 @@ def fingerprint(value: Any) -> Hashable:
     if callable(value):
         return value
     if hasattr(value, "get_params"):
-        return type(value), fingerprint(tuple(value.get_params(deep=False).items()))
+        return fingerprint((type(value), value.get_params(deep=False)))
     if isinstance(value, dict):
         return fingerprint(tuple(value.items()))
     # A list of pipeline steps may hold lambdas, which do not pickle; a list of texts is long.

@@ -77,8 +77,10 @@ def read_features(
 
 
 def _check_features(features: Any) -> Any:
-    """Return float32 features that are sparse if, and only if, they are mostly zero."""
-    matrix = check_array(features, accept_sparse="csr", dtype=np.float32, input_name="features")
+    """Return float features that are sparse if, and only if, they are mostly zero."""
+    # float32 would blur a column such as a timestamp before it is centred.
+    floats = np.float64, np.float32
+    matrix = check_array(features, accept_sparse="csr", dtype=floats, input_name="features")
     size = matrix.shape[0] * matrix.shape[1]
     if not sp.issparse(matrix):
         return sp.csr_array(matrix) if np.count_nonzero(matrix) < _SPARSE_DENSITY * size else matrix

@@ -49,17 +49,22 @@ class NodeIndex:
         return self._ids[positions].to_numpy(copy=True)
 
 
+def as_id_array(ids: Any) -> np.ndarray:
+    """Return ids as an array. Left to itself, NumPy turns a list of 7 and "x" into text."""
+    array = np.asarray(from_tensor(ids))
+    is_text_list = array.dtype.kind == "U" and not isinstance(ids, np.ndarray)
+    return np.asarray(ids, dtype=object) if is_text_list else array
+
+
 def _id_column(ids: Any, name: str) -> np.ndarray:
-    ids = from_tensor(ids)
-    # NumPy would turn a list that mixes 7 and "x" into text.
-    column = ids if sp.issparse(ids) else np.asarray(ids, object if isinstance(ids, list) else None)
+    column = ids if sp.issparse(ids) else as_id_array(ids)
     if sp.issparse(column) or column.ndim == 0 or column.shape[1:] not in ((), (1,)):
         raise ValueError(
             f"{name} must be one column of node ids, of shape (n,) or (n, 1), got shape "
             f"{column.shape}. Node features belong in features=."
         )
     column = column.reshape(-1)
-    kind = pd.api.types.infer_dtype(column)
+    kind = pd.api.types.infer_dtype(column, skipna=False)
     if len(column) and kind in ("floating", "mixed-integer-float", "boolean", "complex"):
         raise ValueError(
             f"{name} must hold integer or text node ids, got {kind} values (NaN and masks are "

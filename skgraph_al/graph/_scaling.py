@@ -11,7 +11,7 @@ SCALINGS = ("auto", "l1", "l2", None)
 
 
 class FeatureScaler:
-    """Scale float32 features, sparse or dense, by statistics of the `features` given here.
+    """Scale features, sparse or dense, by statistics of the `features` given here.
 
     With "auto", the values decide and the container does not. A column that is mostly non-zero is
     a measurement and is standardised. Any other is a term, and is weighted by its rarity with its
@@ -32,13 +32,13 @@ class FeatureScaler:
             self._fit_columns(features)
 
     def transform(self, features: Any) -> Any:
-        """Return the scaled features as a new matrix."""
+        """Return the scaled features as a new float32 matrix."""
         if self.method == "auto":
-            return self._transform_columns(features)
+            return self._transform_columns(features).astype(np.float32, copy=False)
         if self.method is None:
-            return features.copy()
+            return features.astype(np.float32)
         sizes = _row_sums(abs(features)) if self.method == "l1" else _row_lengths(features)
-        return _scale_rows(features, _inverse(sizes))
+        return _scale_rows(features, _inverse(sizes)).astype(np.float32, copy=False)
 
     def _fit_columns(self, features: Any) -> None:
         n_rows, n_columns = features.shape
@@ -50,16 +50,17 @@ class FeatureScaler:
         self._terms = np.flatnonzero(counts <= n_rows / 2)
 
         measurements, terms = self._split(features)
-        self._means = measurements.mean(axis=0, dtype=np.float64).astype(np.float32)
-        spreads = measurements.std(axis=0, dtype=np.float64)
-        self._measurement_scales = _inverse(spreads).astype(np.float32)
+        self._means = measurements.mean(axis=0, dtype=np.float64)
+        # The rounding of the mean gives a constant column a spread, which must not be blown up.
+        varies = (measurements != measurements[0]).any(axis=0)
+        self._measurement_scales = _inverse(measurements.std(axis=0, dtype=np.float64) * varies)
 
         counts = counts[self._terms]
         typical_values = abs(terms).sum(axis=0) * _inverse(counts)
-        rarities = np.log((1 + n_rows) / (1 + counts)) + 1
+        rarities = np.sqrt(np.log((1 + n_rows) / (1 + counts)) + 1)
         # On average a term that is present then weighs as much as one measurement.
         rarities *= _inverse(np.sqrt(counts @ rarities**2 / max(counts.sum(), 1)))
-        self._term_scales = (rarities * _inverse(typical_values)).astype(np.float32)
+        self._term_scales = (rarities * _inverse(typical_values)).astype(features.dtype)
         self._typical_length = float(np.sqrt(max(len(self._measured) + counts.sum() / n_rows, 1)))
 
     def _transform_columns(self, features: Any) -> Any:
@@ -70,9 +71,9 @@ class FeatureScaler:
         if len(self._measured) == 0:
             return terms
         measurements -= self._means
-        measurements *= self._measurement_scales / np.float32(self._typical_length)
+        measurements *= self._measurement_scales / self._typical_length
         if len(self._measured) >= len(self._terms):
-            return np.hstack([measurements, terms.toarray()])
+            return np.hstack([measurements, terms.toarray()], dtype=np.float32)
         return sp.hstack([sp.csr_array(measurements), terms], format="csr")
 
     def _split(self, features: Any) -> tuple[np.ndarray, sp.csr_array]:
@@ -103,7 +104,7 @@ def _row_lengths(matrix: Any) -> np.ndarray:
 
 
 def _scale_rows(matrix: Any, scales: np.ndarray) -> Any:
-    scales = scales.astype(np.float32)
+    scales = scales.astype(matrix.dtype)
     if sp.issparse(matrix):
         return _with_values(matrix, matrix.data * np.repeat(scales, np.diff(matrix.indptr)))
     return matrix * scales[:, None]

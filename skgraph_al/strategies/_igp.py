@@ -83,7 +83,9 @@ class IGP(Strategy):
             window = highest(influence.graph.degrees[nodes], size)[0]
 
         nodes = nodes[window]
-        gain = _VARIANTS[self.variant](belief, influence, nodes, self.class_preferences(belief, nodes))
+        gain = _VARIANTS[self.variant](
+            belief, influence, nodes, self.class_preferences(belief, nodes)
+        )
         chosen: list[int] = []
         scores = []
         for _ in range(n_instances):

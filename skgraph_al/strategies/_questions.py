@@ -50,4 +50,6 @@ def answer_targets(learner: Any, nodes: Any, classes: Any, yes: Any) -> np.ndarr
             f"Got {len(positions)} nodes, {len(asked)} classes and {len(answers)} answers; each "
             "question needs one of each."
         )
-    return answer_rows(belief.probabilities[positions], belief.candidates[positions], asked, answers)
+    return answer_rows(
+        belief.probabilities[positions], belief.candidates[positions], asked, answers
+    )
