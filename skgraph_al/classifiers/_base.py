@@ -60,6 +60,10 @@ class GraphClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _n_hops(self) -> int:
         """How far a label reaches in this model."""
 
+    def _embed_nodes(self, data: NodeData) -> np.ndarray:
+        """Return a vector for every node. A model with no states of its own gives probabilities."""
+        return self._predict_nodes(data)
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, adjacency: Any = None) -> Self:
         """Learn from the labelled nodes. If that fails, the model stays as it was.
 
@@ -75,15 +79,17 @@ class GraphClassifier(ClassifierMixin, BaseEstimator, ABC):
             In matrix form, the graph, if the constructor did not get it.
         """
         draft = copy.copy(self)
-        problem = read_problem(draft, X, y, sample_weight, adjacency)
-        draft._fit(problem)
-        draft._data, draft.classes_, draft.targets_ = problem.data, problem.classes, problem.targets
-        draft._probabilities = draft._predict_nodes(problem.data)
-        draft.candidates_ = problem.targets.all_candidates(problem.data.graph.n_nodes)
-        draft.label_distributions_ = problem.targets.apply(draft._probabilities)
-        draft.transduction_ = problem.classes[draft.label_distributions_.argmax(axis=1)]
+        draft._solve(read_problem(draft, X, y, sample_weight, adjacency))
         self.__dict__ = draft.__dict__
         return self
+
+    def _solve(self, problem: Problem) -> None:
+        self._fit(problem)
+        self._data, self.classes_, self.targets_ = problem.data, problem.classes, problem.targets
+        self._probabilities = self._predict_nodes(problem.data)
+        self.candidates_ = problem.targets.all_candidates(problem.data.graph.n_nodes)
+        self.label_distributions_ = problem.targets.apply(self._probabilities)
+        self.transduction_ = problem.classes[self.label_distributions_.argmax(axis=1)]
 
     def predict_proba(
         self, X: Any, *, adjacency: Any = None, features: Any = None, node_ids: Any = None
@@ -110,6 +116,17 @@ class GraphClassifier(ClassifierMixin, BaseEstimator, ABC):
         return soft_accuracy(
             predicted, y, self.classes_, weights, allow_unlabelled=self.features is None
         )
+
+    def embed(self, X: Any = None) -> np.ndarray:
+        """Return the fitted embedding of each row of `X`, or of all nodes for None.
+
+        For a network these are the states of its last hidden layer.
+        """
+        check_is_fitted(self)
+        if X is None:
+            return self._embed_nodes(self._data).copy()
+        data, rows = read_query(self, self._data, X, None, None, None)
+        return self._embed_nodes(data)[rows].copy()
 
     def node_index(self) -> NodeIndex:
         """Return the node ids of a model in node form, fitted or not."""
