@@ -1,21 +1,41 @@
 """Layers, losses and the one training loop that every graph network shares."""
 
+from skgraph_al.nn._adapter import ModuleAdapter
+from skgraph_al.nn._agnn import AGNN
+from skgraph_al.nn._appnp import APPNP
+from skgraph_al.nn._diffusion import sparse_diffusion
+from skgraph_al.nn._gat import GAT
 from skgraph_al.nn._gcn import GCN
 from skgraph_al.nn._loss import SoftLabelLoss
+from skgraph_al.nn._mvgrl import MVGRL
 from skgraph_al.nn._network import GraphNetwork, ReceptiveField
 from skgraph_al.nn._random import Dropout, glorot
+from skgraph_al.nn._sage import GraphSAGE
+from skgraph_al.nn._sgc import SGC
 from skgraph_al.nn._sparse import SparseMatrix
-from skgraph_al.nn._training import check_device, predict_logits, train
+from skgraph_al.nn._training import check_device, embed_nodes, predict_logits, train, whole_field
+from skgraph_al.nn._validation import BestEpoch
 
 __all__ = [
+    "AGNN",
+    "APPNP",
+    "GAT",
     "GCN",
+    "MVGRL",
+    "SGC",
+    "BestEpoch",
     "Dropout",
     "GraphNetwork",
+    "GraphSAGE",
+    "ModuleAdapter",
     "ReceptiveField",
     "SoftLabelLoss",
     "SparseMatrix",
     "check_device",
+    "embed_nodes",
     "glorot",
     "predict_logits",
+    "sparse_diffusion",
     "train",
+    "whole_field",
 ]

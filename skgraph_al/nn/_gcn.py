@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import torch
 
-from skgraph_al.nn._network import GraphNetwork, ReceptiveField
+from skgraph_al.nn._network import LayerStack
 from skgraph_al.nn._random import Dropout, glorot
 from skgraph_al.nn._sparse import SparseMatrix
 
@@ -20,22 +19,21 @@ class GraphConvolution(torch.nn.Module):
         self.weight = glorot(n_inputs, n_outputs, rng)
         self.bias = torch.nn.Parameter(torch.zeros(n_outputs, dtype=torch.float32))
 
-    def forward(self, states: SparseMatrix | torch.Tensor, operator: SparseMatrix) -> torch.Tensor:
+    def forward(
+        self, states: SparseMatrix | torch.Tensor, operator: SparseMatrix, dropout: Dropout
+    ) -> torch.Tensor:
         """Return the new states of the operator's output nodes."""
-        return operator @ (states @ self.weight) + self.bias
+        return operator @ (dropout(states) @ self.weight) + self.bias
 
 
-class GCN(GraphNetwork):
-    """Graph convolutions through the widths in `sizes`, with ReLU between them."""
+class GCN(LayerStack):
+    """Graph convolutions through the widths in `sizes`, with ReLU between them.
 
-    def __init__(self, sizes: Sequence[int], rng: np.random.Generator) -> None:
-        super().__init__()
-        self.layers = torch.nn.ModuleList(GraphConvolution(*pair, rng) for pair in pairwise(sizes))
-        self.n_hops = len(self.layers)
+    With `linear`, nothing comes between them: the graph linear network, GLN.
+    """
 
-    def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
-        """Return the logits of the field's output nodes."""
-        states: Any = field.features
-        for hop, (layer, operator) in enumerate(zip(self.layers, field.operators, strict=True)):
-            states = layer(dropout(states.relu() if hop else states), operator)
-        return states
+    def __init__(
+        self, sizes: Sequence[int], rng: np.random.Generator, linear: bool = False
+    ) -> None:
+        layers = [GraphConvolution(*pair, rng) for pair in pairwise(sizes)]
+        super().__init__(layers, None if linear else torch.relu)

@@ -1,5 +1,6 @@
 """What a network must provide, and the part of the graph that it runs on."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import torch
 
 from skgraph_al.graph import Graph
 from skgraph_al.nn._random import Dropout
-from skgraph_al.nn._sparse import SparseMatrix, as_tensor
+from skgraph_al.nn._sparse import SparseMatrix, as_operand
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,9 @@ class ReceptiveField:
     features : SparseMatrix or Tensor
         One row per input of the first operator.
     operators : list of SparseMatrix
-        One per hop, of shape (outputs, inputs). An operator's outputs are its first inputs.
+        One per hop, of shape (outputs, inputs). An operator's outputs are its first inputs. Every
+        message of a network passes through `operator @ states`, for attention after
+        `operator.with_values`, so a subclass put in their place can watch or gate each edge.
     """
 
     features: SparseMatrix | torch.Tensor
@@ -40,17 +43,13 @@ class ReceptiveField:
     ) -> "ReceptiveField":
         """Return the field of the distinct `nodes`, or of all nodes for None."""
         whole = network.operator(graph)
-        operators = [whole] * network.n_hops
-        if nodes is not None:
-            for hop in reversed(range(network.n_hops)):
-                operators[hop], nodes = _slice(whole, nodes)
-            features = features[nodes]
-        return cls(
-            SparseMatrix.from_scipy(features, device)
-            if sp.issparse(features)
-            else as_tensor(features, device),
-            [SparseMatrix.from_scipy(operator, device) for operator in operators],
-        )
+        if nodes is None:
+            return cls(as_operand(features, device), [as_operand(whole, device)] * network.n_hops)
+        operators: list[SparseMatrix] = []
+        for _ in range(network.n_hops):
+            operator, nodes = _slice(whole, nodes)
+            operators.insert(0, SparseMatrix.from_scipy(operator, device))
+        return cls(as_operand(features[nodes], device), operators)
 
 
 class GraphNetwork(torch.nn.Module):
@@ -62,9 +61,48 @@ class GraphNetwork(torch.nn.Module):
         """Return the matrix whose entry (i, j) weighs the message from j to i."""
         return graph.normalized
 
+    def field(
+        self, nodes: np.ndarray | None, graph: Graph, features: Any, device: torch.device
+    ) -> ReceptiveField:
+        """Return what `forward` needs for the distinct `nodes`, or for all nodes for None."""
+        return ReceptiveField.of(nodes, self, graph, features, device)
+
     def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
         """Return the logits of the field's output nodes."""
         raise NotImplementedError
+
+    def embed(self, field: ReceptiveField) -> torch.Tensor:
+        """Return the last hidden states on a field of all nodes; the logits if there are none."""
+        return self(field, Dropout())
+
+
+class LayerStack(GraphNetwork):
+    """One layer per hop, each called as `layer(states, operator, dropout)`."""
+
+    def __init__(
+        self, layers: Iterable[torch.nn.Module], activation: Callable[[Any], Any] | None
+    ) -> None:
+        super().__init__()
+        self.layers = torch.nn.ModuleList(layers)
+        self.activation = activation
+        self.n_hops = len(self.layers)
+
+    def states(self, field: ReceptiveField, dropout: Dropout) -> list[torch.Tensor]:
+        """Return each layer's output, activated but for the last."""
+        states: list[Any] = [field.features]
+        for layer, operator in zip(self.layers, field.operators, strict=True):
+            output = layer(states[-1], operator, dropout)
+            is_hidden = len(states) < self.n_hops
+            states.append(self.activation(output) if is_hidden and self.activation else output)
+        return states[1:]
+
+    def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
+        """Return the logits of the field's output nodes."""
+        return self.states(field, dropout)[-1]
+
+    def embed(self, field: ReceptiveField) -> torch.Tensor:
+        """Return the last layer's input, or a single layer's output."""
+        return self.states(field, Dropout())[-2:][0]
 
 
 def _slice(operator: sp.csr_array, outputs: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:

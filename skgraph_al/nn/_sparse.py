@@ -1,7 +1,8 @@
-"""A constant sparse matrix that multiplies tensors, with gradients."""
+"""A sparse matrix that multiplies tensors, with gradients."""
 
+import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,6 +17,14 @@ class SparsePattern:
         self._matrix, self._device = matrix, device
         self.shape = matrix.shape
         self.by_row = self._tensors(matrix.indices, matrix.indptr)
+        self._per_head: dict[int, SparsePattern] = {}
+
+    @cached_property
+    def rows(self) -> torch.Tensor:
+        """The row of each value."""
+        matrix = self._matrix
+        rows = np.arange(self.shape[0], dtype=matrix.indices.dtype)
+        return as_tensor(np.repeat(rows, np.diff(matrix.indptr)), self._device)
 
     @cached_property
     def by_column(self) -> list[torch.Tensor]:
@@ -25,12 +34,32 @@ class SparsePattern:
         columns = sp.csr_array((slots, matrix.indices, matrix.indptr), self.shape).tocsc()
         return self._tensors(columns.indices, columns.indptr, columns.data)
 
+    def per_head(self, n_heads: int) -> "SparsePattern":
+        """Return a copy for each head, stacked. Head h reads row j at j * n_heads + h."""
+        if n_heads not in self._per_head:
+            matrix, heads = self._matrix, np.arange(n_heads)[:, None]
+            columns = (matrix.indices.astype(np.int64) * n_heads + heads).ravel()
+            offsets = np.append(0, matrix.indptr[1:] + matrix.nnz * heads)
+            shape = self.shape[0] * n_heads, self.shape[1] * n_heads
+            stack = sp.csr_array((np.ones(len(columns), dtype=bool), columns, offsets), shape)
+            self._per_head[n_heads] = SparsePattern(stack, self._device)
+        return self._per_head[n_heads]
+
+    def to_scipy(self, values: torch.Tensor) -> sp.csr_array:
+        """Return a new SciPy matrix that holds `values`."""
+        parts = values.detach().cpu().numpy(), self._matrix.indices, self._matrix.indptr
+        return sp.csr_array(parts, self.shape, copy=True)
+
     def _tensors(self, *arrays: np.ndarray) -> list[torch.Tensor]:
         return [as_tensor(array, self._device) for array in arrays]
 
 
 class SparseMatrix:
-    """Values on a `SparsePattern`. `matrix @ tensor` passes gradients to the tensor."""
+    """Values on a `SparsePattern`. `matrix @ tensor` passes gradients to both.
+
+    Values of shape (n_heads, n_values) are one matrix per head, each of which multiplies its own
+    equal share of the tensor's columns.
+    """
 
     def __init__(self, pattern: SparsePattern, values: torch.Tensor) -> None:
         self.pattern, self.values = pattern, values
@@ -40,13 +69,36 @@ class SparseMatrix:
         """Wrap a float32 CSR array, sharing its memory on the CPU."""
         return cls(SparsePattern(matrix, device), as_tensor(matrix.data, device))
 
+    def with_values(self, values: torch.Tensor) -> Self:
+        """Return a matrix of the same kind and pattern that holds `values`."""
+        twin = copy.copy(self)
+        twin.values = values
+        return twin
+
     def __matmul__(self, dense: torch.Tensor) -> torch.Tensor:
-        return _Product.apply(dense, self)
+        if self.values.ndim == 1:
+            return _Product.apply(dense, self.values, self.pattern)
+        n_heads = len(self.values)
+        stack = self.pattern.per_head(n_heads)
+        product = _Product.apply(dense.reshape(stack.shape[1], -1), self.values.reshape(-1), stack)
+        return product.unflatten(0, (n_heads, -1)).transpose(0, 1).flatten(1)
+
+
+def edge_products(pattern: SparsePattern, states: torch.Tensor) -> torch.Tensor:
+    """Return states[i] · states[j] for each place (i, j) of `pattern`."""
+    return _EdgeProducts.apply(states, pattern)
 
 
 def as_tensor(array: np.ndarray, device: torch.device) -> torch.Tensor:
     """Return `array` on `device`. torch cannot share a read-only array, such as joblib's maps."""
     return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(device)
+
+
+def as_operand(matrix: Any, device: torch.device) -> Any:
+    """Return a float32 CSR array as a `SparseMatrix`, and a dense one as a tensor."""
+    if sp.issparse(matrix):
+        return SparseMatrix.from_scipy(matrix, device)
+    return as_tensor(matrix, device)
 
 
 def _multiply(
@@ -60,15 +112,53 @@ def _multiply(
     )
 
 
+def _multiply_transposed(
+    pattern: SparsePattern, values: torch.Tensor, dense: torch.Tensor
+) -> torch.Tensor:
+    indices, offsets, slots = pattern.by_column
+    return _multiply(indices, offsets, values.index_select(0, slots), dense)
+
+
+def _sample_product(
+    pattern: SparsePattern, left: torch.Tensor, right: torch.Tensor
+) -> torch.Tensor:
+    # embedding_bag's gradient for its weights is left @ right.T at the pattern's places. It is
+    # several times faster than gathering both rows, and stores nothing but the result.
+    return torch.ops.aten._embedding_bag_per_sample_weights_backward(
+        left.contiguous(), right.contiguous(), *pattern.by_row, pattern.rows, 0
+    )
+
+
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, dense: torch.Tensor, matrix: SparseMatrix) -> torch.Tensor:
-        ctx.matrix = matrix
-        indices, offsets = matrix.pattern.by_row
-        return _multiply(indices, offsets, matrix.values, dense)
+    def forward(
+        ctx: Any, dense: torch.Tensor, values: torch.Tensor, pattern: SparsePattern
+    ) -> torch.Tensor:
+        ctx.operands = dense, values, pattern
+        indices, offsets = pattern.by_row
+        return _multiply(indices, offsets, values.detach(), dense)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        (dense, values, pattern), needs = ctx.operands, ctx.needs_input_grad
+        return (
+            _multiply_transposed(pattern, values, gradients[0]) if needs[0] else None,
+            _sample_product(pattern, gradients[0], dense) if needs[1] else None,
+            None,
+        )
+
+
+class _EdgeProducts(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, states: torch.Tensor, pattern: SparsePattern) -> torch.Tensor:
+        ctx.operands = states, pattern
+        return _sample_product(pattern, states[: pattern.shape[0]], states)
 
     @staticmethod
     def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None]:
-        indices, offsets, slots = ctx.matrix.pattern.by_column
-        values = ctx.matrix.values.index_select(0, slots)
-        return _multiply(indices, offsets, values, gradients[0]), None
+        states, pattern = ctx.operands
+        indices, offsets = pattern.by_row
+        values, n_rows = gradients[0].contiguous(), pattern.shape[0]
+        result = _multiply_transposed(pattern, values, states[:n_rows])
+        result[:n_rows] += _multiply(indices, offsets, values, states)
+        return result, None
