@@ -7,7 +7,64 @@ from skgraph_al.nn import GCN
 
 
 class GCNClassifier(NetworkClassifier):
-    """DOC"""
+    """The graph convolutional network of Kipf and Welling (2017): softmax(Â ReLU(Â X W₀) W₁).
+
+    Parameters
+    ----------
+    adjacency : sparse matrix, array, torch tensor or NetworkX graph, optional
+    features : array-like of shape (n_nodes, n_features) or "structure", optional
+        If given, X is node ids (node form). Otherwise X is all nodes' features (matrix form).
+    node_ids : array-like of shape (n_nodes,), optional
+        The id of each row of `features`. By default its position.
+    preprocessor : transformer, optional
+        In node form, fitted on the features of all nodes.
+    classes : array-like, optional
+        Sorted. Fixes the columns, also of classes that have no example.
+    directed : bool, default=False
+        Send messages only along each edge's direction.
+    scale_features : {"auto", "l1", "l2", None}, default="auto"
+        "auto" suits counts, TF-IDF and dense columns on any scale. "l1" and "l2" scale each row.
+    error_rate : float, default=0
+        The chance that an answer is wrong. Above 0, no answer rules a class out for good.
+    hidden_size : int, default=32
+    n_layers : int, default=2
+    dropout : float, default=0.5
+    learning_rate : float, default=0.02
+    weight_decay : float or "auto", default="auto"
+        "auto" is 0.02 / n_classes.
+    max_iter : int, default=200
+        The most epochs.
+    tol : float or None, default=0.01
+        Stop when the mean loss of 20 epochs falls by less than this. None runs every epoch.
+    soft_labels : {"distribution", "candidates"}, default="distribution"
+        Train towards a soft label, or only away from the classes that it rules out.
+    soft_weight : float, default=1
+        The weight of a soft label or candidate set against a hard label.
+    class_weight : dict or "balanced", optional
+    warm_start : bool, default=False
+        Go on from the weights of the last fit.
+    device : {"cpu", "cuda", "auto"}, default="cpu"
+    random_state : int, optional
+        No global generator is read or changed.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    network_ : torch.nn.Module
+    loss_curve_ : ndarray of shape (n_iter_,)
+    n_iter_ : int
+
+    See `GraphClassifier` for the attributes that all classifiers have.
+
+    Examples
+    --------
+    >>> from skgraph_al.datasets import make_graph
+    >>> graph = make_graph(200, 3, random_state=0)
+    >>> gcn = GCNClassifier(graph.adjacency, graph.features, random_state=0)
+    >>> gcn.fit(graph.nodes[:30], graph.labels[:30]).score(graph.nodes, graph.labels) > 0.7
+    True
+    """
 
     def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> GCN:
         return GCN([n_features, *[self.hidden_size] * (self.n_layers - 1), n_classes], rng)

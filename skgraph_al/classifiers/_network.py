@@ -36,6 +36,7 @@ class NetworkClassifier(GraphClassifier):
         classes: Any = None,
         directed: bool = False,
         scale_features: str | None = "auto",
+        error_rate: float = 0.0,
         hidden_size: int = 32,
         n_layers: int = 2,
         dropout: float = 0.5,
@@ -45,7 +46,7 @@ class NetworkClassifier(GraphClassifier):
         tol: float | None = 1e-2,
         soft_labels: str = "distribution",
         soft_weight: float = 1.0,
-        class_weight: dict[Any, float] | str | None = "balanced",
+        class_weight: dict[Any, float] | str | None = None,
         warm_start: bool = False,
         device: Any = "cpu",
         random_state: Any = None,
@@ -58,6 +59,7 @@ class NetworkClassifier(GraphClassifier):
         self.classes = classes
         self.directed = directed
         self.scale_features = scale_features
+        self.error_rate = error_rate
         self.hidden_size = hidden_size
         self.n_layers = n_layers
         self.dropout = dropout
@@ -122,7 +124,7 @@ class NetworkClassifier(GraphClassifier):
     def _weight_decay(self, n_classes: int) -> float:
         if self.weight_decay == "auto":
             # Each class's pull on the mean loss falls as 1 / n_classes, so the decay must too.
-            return 0.015 / n_classes
+            return 0.02 / n_classes
         check_number("weight_decay", self.weight_decay)
         return float(self.weight_decay)
 

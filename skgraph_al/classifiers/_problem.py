@@ -124,7 +124,9 @@ def read_query(
         raise ValueError("features= and node_ids= belong to node form; here X is the features.")
     _check_matrix(model, X, reset=False)
     keeps_graph = adjacency is None and fitted.has_graph
-    data = _join(model, fitted.graph if keeps_graph else new_graph, fitted.features.transform(X), None)
+    data = _join(
+        model, fitted.graph if keeps_graph else new_graph, fitted.features.transform(X), None
+    )
     if keeps_graph:
         _guards.check_not_reordered(data.features, fitted.features)
     return data, slice(None)

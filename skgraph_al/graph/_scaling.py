@@ -14,8 +14,8 @@ class FeatureScaler:
     """Scale features, sparse or dense, by statistics of the `features` given here.
 
     With "auto", the values decide and the container does not. A column that is mostly non-zero is
-    a measurement and is standardised. Any other is a term, and is weighted by its rarity with its
-    zeros kept. No column's unit matters, and rows come out about one long.
+    a measurement and is standardised. Any other is a term: its zeros are kept, and the roots of
+    its values are weighted by its rarity. No column's unit matters, and rows come out about one long.
 
     Examples
     --------
@@ -56,7 +56,7 @@ class FeatureScaler:
         self._measurement_scales = _inverse(measurements.std(axis=0, dtype=np.float64) * varies)
 
         counts = counts[self._terms]
-        typical_values = abs(terms).sum(axis=0) * _inverse(counts)
+        typical_values = abs(terms).sqrt().sum(axis=0) * _inverse(counts)
         rarities = np.sqrt(np.log((1 + n_rows) / (1 + counts)) + 1)
         # On average a term that is present then weighs as much as one measurement.
         rarities *= _inverse(np.sqrt(counts @ rarities**2 / max(counts.sum(), 1)))
@@ -65,7 +65,8 @@ class FeatureScaler:
 
     def _transform_columns(self, features: Any) -> Any:
         measurements, terms = self._split(features)
-        terms = _with_values(terms, terms.data * self._term_scales[terms.indices])
+        damped = np.copysign(np.sqrt(np.abs(terms.data)), terms.data)
+        terms = _with_values(terms, damped * self._term_scales[terms.indices])
         lengths = np.sqrt(_row_lengths(terms) ** 2 + len(self._measured))
         terms = _scale_rows(terms, _inverse(lengths))
         if len(self._measured) == 0:

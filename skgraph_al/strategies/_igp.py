@@ -8,12 +8,17 @@ import scipy.sparse as sp
 from skgraph_al._parameters import check_choice, check_count
 from skgraph_al.graph import Influence
 from skgraph_al.labels import restrict
-from skgraph_al.strategies._base import Picks, Strategy, highest
+from skgraph_al.strategies._base import Picks, Strategy, highest, round_generator
 from skgraph_al.strategies._belief import Belief
+from skgraph_al.strategies._starvation import answer_counts
 from skgraph_al.strategies._uncertainty import entropy, uncertainty
 
 # Numbers held at once while scoring; two-hop fields of hubs can cover the whole graph.
 _CHUNK_SIZE = 2**21
+# A node that takes a sixth of its representation from settled nodes is 1 / e as worth reaching.
+_COVERAGE = 6
+# Open nodes per asked node, above which a pool counts as large.
+_LARGE_POOL = 20
 
 
 def propagated_gain(
@@ -51,7 +56,36 @@ def propagated_gain(
 
 
 class IGP(Strategy):
-    """DOC"""
+    """Ask the yes/no questions whose information gain reaches furthest through the graph.
+
+    With q the chance of a "yes", H₂ the binary entropy and M the influence magnitude, the default
+    score of node v is H₂(q) · √need · Σ_j M_jv exp(−6 Σ_{u settled} M_ju). The sum is the part of
+    v's reach that no settled node covers, and `need` is above 1 for a node whose likely classes
+    have had few questions. A batch is greedy: each pick counts as settled for the next.
+
+    Parameters
+    ----------
+    variant : {"coverage", "published"}, default="coverage"
+        "published" is the paper's score, `propagated_gain`. It is highest where the model is
+        already sure, so it buys confirmations and learns less.
+    n_hops : int, optional
+        Use M = P^n_hops. By default the classifier's own depth or operator.
+    max_candidates : int, optional
+        Score only this many unsettled nodes, those of highest degree. The paper uses 100.
+    rescue_starved : bool, default=True
+        Scale up the probabilities of classes that are rarely predicted. Without it, a class with
+        no "yes" is never asked about.
+
+    Examples
+    --------
+    >>> from skgraph_al import GCNClassifier
+    >>> from skgraph_al.datasets import make_graph
+    >>> graph = make_graph(200, 3, random_state=0)
+    >>> gcn = GCNClassifier(graph.adjacency, graph.features, classes=graph.classes)
+    >>> positions, scores = IGP()(gcn, graph.nodes, n_instances=5)
+    >>> len(set(positions))
+    5
+    """
 
     def __init__(
         self,
@@ -86,12 +120,13 @@ class IGP(Strategy):
         gain = _VARIANTS[self.variant](
             belief, influence, nodes, self.class_preferences(belief, nodes)
         )
+        jitter = _jitter(belief, nodes, n_instances) if self.variant == "coverage" else 1.0
         chosen: list[int] = []
         scores = []
         for _ in range(n_instances):
             if chosen:
                 gain.assume_asked(chosen[-1])
-            current = gain.scores.copy()
+            current = gain.scores * jitter
             current[chosen] = -np.inf
             chosen.append(int(current.argmax()))
             scores.append(current[chosen[-1]])
@@ -107,17 +142,34 @@ class _CoverageGain:
     def __init__(
         self, belief: Belief, influence: Influence, nodes: np.ndarray, beliefs: np.ndarray
     ) -> None:
-        self._influence, self._nodes = influence, nodes
+        self._influence, self._nodes, self._beliefs = influence, nodes, beliefs
         self._gains = uncertainty(beliefs, "answer_entropy")
         self._covered = influence.spread((~belief.is_open).astype(np.float32))
+        self._effort = np.add(*answer_counts(belief.targets)) + 1.0
 
     @property
     def scores(self) -> np.ndarray:
-        return self._gains * self._influence.collect(np.exp(-6 * self._covered))[self._nodes]
+        unknown = np.exp(-_COVERAGE * self._covered)
+        need = self._beliefs @ (self._effort.mean() / self._effort)
+        return self._gains * np.sqrt(need) * self._influence.collect(unknown)[self._nodes]
 
     def assume_asked(self, pick: int) -> None:
         reach = self._influence.reach(self._nodes[[pick]])
         self._covered[reach.indices] += reach.data
+        self._effort[self._beliefs[pick].argmax()] += 1
+
+
+def _jitter(belief: Belief, nodes: np.ndarray, n_instances: int) -> np.ndarray:
+    """Return factors that turn the best of a large pool into a sample of its good nodes.
+
+    The very top of a large pool is a few untypical hubs. At the power ½, nodes are drawn in
+    proportion to their squared score; the power falls to 0 as the pool gets asked about.
+    """
+    asked = belief.targets.nodes
+    power = 0.5 * max(1 - _LARGE_POOL * (len(asked) + n_instances) / len(nodes), 0)
+    # Seeded by the answers, so the same state always gets the same questions.
+    rng = round_generator(int(asked.sum()), belief)
+    return rng.exponential(size=len(belief.is_open))[nodes] ** -power
 
 
 class _PublishedGain:

@@ -1,32 +1,42 @@
-"""Keep asking about classes that the model has too few examples of to predict."""
+"""Keep asking about classes that the model has too few examples of to predict.
+
+If each question is about the likeliest class, a class with no "yes" is never likeliest, so it is
+never asked about and never learnt.
+"""
 
 import numpy as np
 
 from skgraph_al.labels import Targets, restrict
 
-MODE = "few"
-FEW = 5
-PRIOR = 10
+# Refusals that halve the share of a class with no "yes": it may be rare, or absent.
+_PATIENCE = 10
 _N_ITERATIONS = 10
+_SMALLEST_PROBABILITY = 1e-12
+
+
+def answer_counts(targets: Targets) -> tuple[np.ndarray, np.ndarray]:
+    """Return, per class, the nodes confirmed to have it and the unsettled nodes that do not."""
+    is_hard = targets.is_hard
+    return targets.candidates[is_hard].sum(axis=0), (~targets.candidates[~is_hard]).sum(axis=0)
 
 
 def rescue_starved(
     probabilities: np.ndarray, candidates: np.ndarray, is_open: np.ndarray, targets: Targets
 ) -> np.ndarray:
-    confirmed = targets.candidates[targets.is_hard].sum(axis=0)
-    c = len(confirmed)
-    if MODE == "few":
-        shares = (confirmed < FEW) / c
-    elif MODE == "soft":
-        shares = FEW / (FEW + confirmed) / c
-    else:
-        shares = (confirmed + PRIOR) / (confirmed + PRIOR).sum() * (confirmed < FEW)
+    """Scale classes up until each has its fair share of the probability of the open nodes.
+
+    The fair share is 1 / n_classes, and less for a class that gets "no" more often than "yes".
+    """
     if not is_open.any():
         return probabilities
-    floored = np.maximum(probabilities, 1e-12) * candidates
-    rows = floored[is_open]
-    scales = np.ones(c)
+    confirmed, refused = answer_counts(targets)
+    merit = (2 * confirmed + _PATIENCE) / (confirmed + refused + _PATIENCE)
+    shares = np.minimum(merit, 1) / len(merit)
+
+    floored = np.maximum(probabilities, _SMALLEST_PROBABILITY) * candidates
+    rows, scales = floored[is_open], np.ones(len(shares))
     for _ in range(_N_ITERATIONS):
         means = scales * ((1 / (rows @ scales)) @ rows) / len(rows)
-        scales = np.maximum(scales * shares / np.maximum(means, 1e-12), 1)
+        wanted = np.divide(scales * shares, means, out=np.ones(len(shares)), where=means > 0)
+        scales = np.maximum(wanted, 1)
     return restrict(floored * scales, candidates)
