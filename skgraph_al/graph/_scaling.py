@@ -15,7 +15,8 @@ class FeatureScaler:
 
     With "auto", the values decide and the container does not. A column that is mostly non-zero is
     a measurement and is standardised. Any other is a term: its zeros are kept, and the roots of
-    its values are weighted by its rarity. No column's unit matters, and rows come out about one long.
+    its values are weighted by its rarity. No column's unit matters, and rows come out about
+    one long.
 
     Examples
     --------
