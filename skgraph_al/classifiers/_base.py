@@ -17,7 +17,7 @@ from skgraph_al.classifiers._problem import (
     read_problem,
     read_query,
 )
-from skgraph_al.graph import Influence, NodeIndex
+from skgraph_al.graph import Influence, NodeFeatures, NodeIndex
 from skgraph_al.labels import soft_accuracy
 
 _SHARED_PARAMETERS = ("adjacency", "features", "node_ids")
@@ -131,6 +131,10 @@ class GraphClassifier(ClassifierMixin, BaseEstimator, ABC):
     def node_index(self) -> NodeIndex:
         """Return the node ids of a model in node form, fitted or not."""
         return self._node_data().index
+
+    def node_features(self) -> NodeFeatures:
+        """Return the preprocessed, scaled features of a model in node form, fitted or not."""
+        return self._node_data().features
 
     def influence(self) -> Influence:
         """Return how labels spread in a model in node form, fitted or not."""

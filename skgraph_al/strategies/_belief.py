@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from skgraph_al._parameters import check_count
-from skgraph_al.graph import Influence, NodeIndex
+from skgraph_al.graph import Influence, NodeFeatures, NodeIndex
 from skgraph_al.labels import Targets, check_classes, read_labels
 from skgraph_al.strategies._starvation import rescue_starved
 
@@ -26,6 +26,9 @@ class NodeClassifier(Protocol):
 
     def node_index(self) -> NodeIndex:
         """Return the node ids, fitted or not."""
+
+    def node_features(self) -> NodeFeatures:
+        """Return every node's features, fitted or not."""
 
     def influence(self) -> Influence:
         """Return how labels spread, fitted or not."""

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import entropy
 
 from skgraph_al import GCNClassifier
-from skgraph_al.graph import Influence, NodeIndex, read_graph
+from skgraph_al.graph import Influence, NodeIndex, read_features, read_graph
 from skgraph_al.labels import Targets
 from skgraph_al.strategies import IGP, _igp, igp_sampling
 
@@ -23,6 +23,9 @@ class FixedModel:
 
     def node_index(self):
         return NodeIndex(self._influence.graph.n_nodes)
+
+    def node_features(self):
+        return read_features("structure", self._influence.graph)
 
     def influence(self):
         return self._influence
