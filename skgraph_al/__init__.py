@@ -5,10 +5,34 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skgraph_al.active import ActiveLearningClassifier, GraphActiveLearner
-    from skgraph_al.classifiers import GCNClassifier
+    from skgraph_al.classifiers import (
+        AGNNClassifier,
+        APPNPClassifier,
+        GATClassifier,
+        GCNClassifier,
+        GLNClassifier,
+        GraphSAGEClassifier,
+        M3SClassifier,
+        MVGRLClassifier,
+        SGCClassifier,
+        TorchGraphClassifier,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["ActiveLearningClassifier", "GCNClassifier", "GraphActiveLearner"]
+__all__ = [
+    "AGNNClassifier",
+    "APPNPClassifier",
+    "ActiveLearningClassifier",
+    "GATClassifier",
+    "GCNClassifier",
+    "GLNClassifier",
+    "GraphActiveLearner",
+    "GraphSAGEClassifier",
+    "M3SClassifier",
+    "MVGRLClassifier",
+    "SGCClassifier",
+    "TorchGraphClassifier",
+]
 
 _SUBPACKAGES = ("active", "classifiers", "datasets", "graph", "labels", "plotting", "strategies")
 

@@ -1,11 +1,14 @@
 """The graph convolutional network as a classifier."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from skgraph_al.classifiers._network import NetworkClassifier
 from skgraph_al.nn import GCN
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class GCNClassifier(NetworkClassifier):
     """The graph convolutional network of Kipf and Welling (2017): softmax(Â ReLU(Â X W₀) W₁).
 
@@ -36,6 +39,9 @@ class GCNClassifier(NetworkClassifier):
         The most epochs.
     tol : float or None, default=0.01
         Stop when the mean loss of 20 epochs falls by less than this. None runs every epoch.
+    validation : (ids, labels), optional
+        Held-out nodes (positions, in matrix form) that pick the epoch by their accuracy. Unless
+        `tol` is None, training then stops 100 epochs after the best one.
     soft_labels : {"distribution", "candidates"}, default="distribution"
         Train towards a soft label, or only away from the classes that it rules out.
     soft_weight : float, default=1
@@ -65,6 +71,14 @@ class GCNClassifier(NetworkClassifier):
     >>> gcn.fit(graph.nodes[:30], graph.labels[:30]).score(graph.nodes, graph.labels) > 0.7
     True
     """
+
+    hidden_size: int = 32
+    n_layers: int = 2
+    dropout: float = 0.5
+
+    @property
+    def _n_hops(self) -> int:
+        return self.n_layers
 
     def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> GCN:
         return GCN([n_features, *[self.hidden_size] * (self.n_layers - 1), n_classes], rng)

@@ -1,8 +1,8 @@
 """What all neural graph classifiers share: parameters, the loss and the training loop."""
 
-import copy
 from abc import abstractmethod
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -11,69 +11,50 @@ from scipy.special import softmax
 from skgraph_al._parameters import check_choice, check_count, check_number, make_generator
 from skgraph_al.classifiers._base import GraphClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
+from skgraph_al.classifiers._validation import read_validation
 from skgraph_al.labels import encode_classes
 from skgraph_al.nn import (
+    BestEpoch,
     Dropout,
     GraphNetwork,
-    ReceptiveField,
     SoftLabelLoss,
     check_device,
+    embed_nodes,
     predict_logits,
     train,
 )
 
 
+# A dataclass writes the constructor that scikit-learn wants, one that names and only stores each
+# parameter, so a subclass lists nothing but its own parameters and the defaults that differ.
+@dataclass(repr=False, eq=False)
 class NetworkClassifier(GraphClassifier):
-    """Base class of the neural classifiers. A subclass gives `_build_network`."""
+    """Base class of the neural classifiers. A subclass gives `_build_network` and `_n_hops`."""
 
-    def __init__(
-        self,
-        adjacency: Any = None,
-        features: Any = None,
-        *,
-        node_ids: Any = None,
-        preprocessor: Any = None,
-        classes: Any = None,
-        directed: bool = False,
-        scale_features: str | None = "auto",
-        error_rate: float = 0.0,
-        hidden_size: int = 32,
-        n_layers: int = 2,
-        dropout: float = 0.5,
-        learning_rate: float = 0.02,
-        weight_decay: float | str = "auto",
-        max_iter: int = 200,
-        tol: float | None = 1e-2,
-        soft_labels: str = "distribution",
-        soft_weight: float = 1.0,
-        class_weight: dict[Any, float] | str | None = None,
-        warm_start: bool = False,
-        device: Any = "cpu",
-        random_state: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.adjacency = adjacency
-        self.features = features
-        self.node_ids = node_ids
-        self.preprocessor = preprocessor
-        self.classes = classes
-        self.directed = directed
-        self.scale_features = scale_features
-        self.error_rate = error_rate
-        self.hidden_size = hidden_size
-        self.n_layers = n_layers
-        self.dropout = dropout
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.max_iter = max_iter
-        self.tol = tol
-        self.soft_labels = soft_labels
-        self.soft_weight = soft_weight
-        self.class_weight = class_weight
-        self.warm_start = warm_start
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    adjacency: Any = None
+    features: Any = None
+    _: KW_ONLY
+    node_ids: Any = None
+    preprocessor: Any = None
+    classes: Any = None
+    directed: bool = False
+    scale_features: str | None = "auto"
+    error_rate: float = 0.0
+    learning_rate: float = 0.02
+    weight_decay: float | str = "auto"
+    max_iter: int = 200
+    tol: float | None = 1e-2
+    validation: Any = None
+    soft_labels: str = "distribution"
+    soft_weight: float = 1.0
+    class_weight: dict[Any, float] | str | None = None
+    warm_start: bool = False
+    device: Any = "cpu"
+    random_state: Any = None
+    verbose: bool = False
+
+    # weight_decay="auto" is this over the number of classes.
+    _DECAY: ClassVar[float] = 0.02
 
     @abstractmethod
     def _build_network(
@@ -81,9 +62,9 @@ class NetworkClassifier(GraphClassifier):
     ) -> GraphNetwork:
         """Return the untrained network, with all its randomness from `rng`."""
 
-    @property
-    def _n_hops(self) -> int:
-        return self.n_layers
+    def _inputs(self, data: NodeData) -> Any:
+        """Return what the network reads, one row per node."""
+        return data.features.matrix
 
     def _fit(self, problem: Problem) -> None:
         self._check_parameters()
@@ -94,13 +75,14 @@ class NetworkClassifier(GraphClassifier):
             network = self._start_network(problem, rng).to(device)
             self.loss_curve_ = train(
                 network,
-                ReceptiveField.of(targets.nodes, network, data.graph, data.features.matrix, device),
+                network.field(targets.nodes, data.graph, self._inputs(data), device),
                 self._build_loss(problem, device),
-                Dropout(self.dropout, rng, device),
+                Dropout(getattr(self, "dropout", 0.0), rng, device),
                 learning_rate=self.learning_rate,
                 weight_decay=self._weight_decay(len(problem.classes)),
                 max_iter=self.max_iter,
                 tol=self.tol,
+                best_epoch=self._best_epoch(problem, network, device),
                 verbose=self.verbose,
             )
         # Kept on the CPU, so that the model unpickles anywhere.
@@ -108,13 +90,16 @@ class NetworkClassifier(GraphClassifier):
         self.n_iter_ = len(self.loss_curve_)
 
     def _predict_nodes(self, data: NodeData) -> np.ndarray:
-        logits = predict_logits(self.network_, data.graph, data.features.matrix)
+        logits = predict_logits(self.network_, data.graph, self._inputs(data))
         return softmax(logits.astype(np.float64), axis=1)
+
+    def _embed_nodes(self, data: NodeData) -> np.ndarray:
+        return embed_nodes(self.network_, data.graph, self._inputs(data))
 
     def _check_parameters(self) -> None:
         for name in ("hidden_size", "n_layers", "max_iter"):
-            check_count(name, getattr(self, name))
-        check_number("dropout", self.dropout, below=1)
+            check_count(name, getattr(self, name, 1))
+        check_number("dropout", getattr(self, "dropout", 0.0), below=1)
         check_number("learning_rate", self.learning_rate, positive=True)
         check_number("soft_weight", self.soft_weight)
         if self.tol is not None:
@@ -124,18 +109,30 @@ class NetworkClassifier(GraphClassifier):
     def _weight_decay(self, n_classes: int) -> float:
         if self.weight_decay == "auto":
             # Each class's pull on the mean loss falls as 1 / n_classes, so the decay must too.
-            return 0.02 / n_classes
+            return self._DECAY / n_classes
         check_number("weight_decay", self.weight_decay)
         return float(self.weight_decay)
 
     def _start_network(self, problem: Problem, rng: np.random.Generator) -> GraphNetwork:
-        """Return a new network, or for a warm start a copy of the last one if it still fits."""
-        network = self._build_network(problem.data.features.n_columns, len(problem.classes), rng)
+        """Return a new network, or for a warm start one with the last weights if they still fit."""
+        network = self._build_network(
+            self._inputs(problem.data).shape[1], len(problem.classes), rng
+        )
         if self.warm_start and hasattr(self, "network_"):
             shapes = [[p.shape for p in each.parameters()] for each in (network, self.network_)]
             if shapes[0] == shapes[1] and np.array_equal(self.classes_, problem.classes):
-                return copy.deepcopy(self.network_)
+                # Only the weights carry over: a new depth or restart must take effect.
+                network.load_state_dict(self.network_.state_dict())
         return network
+
+    def _best_epoch(
+        self, problem: Problem, network: GraphNetwork, device: torch.device
+    ) -> BestEpoch | None:
+        if self.validation is None:
+            return None
+        held_out, data = read_validation(self.validation, problem), problem.data
+        field = network.field(held_out.nodes, data.graph, self._inputs(data), device)
+        return BestEpoch(field, torch.tensor(held_out.distributions, device=device).float())
 
     def _build_loss(self, problem: Problem, device: torch.device) -> SoftLabelLoss:
         targets, is_set = problem.targets, problem.targets.is_set

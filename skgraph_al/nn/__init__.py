@@ -1,6 +1,6 @@
 """Layers, losses and the one training loop that every graph network shares."""
 
-from skgraph_al.nn._adapter import ModuleAdapter
+from skgraph_al.nn._adapter import ModuleAdapter, count_hops
 from skgraph_al.nn._agnn import AGNN
 from skgraph_al.nn._appnp import APPNP
 from skgraph_al.nn._diffusion import sparse_diffusion
@@ -9,7 +9,7 @@ from skgraph_al.nn._gcn import GCN
 from skgraph_al.nn._loss import SoftLabelLoss
 from skgraph_al.nn._mvgrl import MVGRL
 from skgraph_al.nn._network import GraphNetwork, ReceptiveField
-from skgraph_al.nn._random import Dropout, glorot
+from skgraph_al.nn._random import Dropout, borrowed_generator, glorot
 from skgraph_al.nn._sage import GraphSAGE
 from skgraph_al.nn._sgc import SGC
 from skgraph_al.nn._sparse import SparseMatrix
@@ -31,7 +31,9 @@ __all__ = [
     "ReceptiveField",
     "SoftLabelLoss",
     "SparseMatrix",
+    "borrowed_generator",
     "check_device",
+    "count_hops",
     "embed_nodes",
     "glorot",
     "predict_logits",

@@ -36,6 +36,15 @@ class ModuleAdapter(GraphNetwork):
         super().__init__()
         self.module, self.n_classes, self.use_weights = module, n_classes, use_weights
 
+    def prepare(self, n_features: int) -> None:
+        """Give lazy layers their shapes, and refuse a module that has nothing to train."""
+        if any(map(torch.nn.parameter.is_lazy, self.parameters())):
+            edges = torch.tensor([[0, 1], [1, 0]])
+            with torch.no_grad():
+                self.module.cpu().eval()(torch.zeros(2, n_features), edges)
+        if not any(parameter.requires_grad for parameter in self.parameters()):
+            raise ValueError("module has no parameter to train.")
+
     def field(
         self, nodes: np.ndarray | None, graph: Graph, features: Any, device: torch.device
     ) -> EdgeListField:
@@ -75,6 +84,12 @@ class ModuleAdapter(GraphNetwork):
         embed: Any = getattr(self.module, "embed", None)
         is_method = callable(embed) and not isinstance(embed, torch.nn.Module)
         return _call(embed, field) if is_method else super().embed(field)
+
+
+def count_hops(module: torch.nn.Module) -> int:
+    """Return the hops of the PyTorch Geometric layers in `module`, were each to run once."""
+    layers = [layer for layer in module.modules() if hasattr(layer, "message_and_aggregate")]
+    return sum(getattr(layer, "K", 1) for layer in layers)
 
 
 def _call(function: Callable[..., Any], field: EdgeListField) -> Any:

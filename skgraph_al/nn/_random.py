@@ -1,6 +1,9 @@
 """Initial weights and dropout from a private generator, so global ones stay untouched."""
 
 import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ import torch
 from skgraph_al.nn._sparse import SparseMatrix
 
 _LEVELS = 2**16
+_GLOBAL_GENERATOR = threading.RLock()
 
 
 def glorot(n_inputs: int, n_outputs: int, rng: np.random.Generator) -> torch.nn.Parameter:
@@ -16,6 +20,18 @@ def glorot(n_inputs: int, n_outputs: int, rng: np.random.Generator) -> torch.nn.
     limit = math.sqrt(6 / (n_inputs + n_outputs))
     weights = rng.uniform(-limit, limit, (n_inputs, n_outputs)).astype(np.float32)
     return torch.nn.Parameter(torch.from_numpy(weights))
+
+
+@contextmanager
+def borrowed_generator(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Seed torch's global generator, which users' modules draw from, and then put it back."""
+    gpus = [device] if device is not None and device.type == "cuda" else []
+    with _GLOBAL_GENERATOR, torch.random.fork_rng(gpus):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed)
+        yield
 
 
 class Dropout:

@@ -1,0 +1,49 @@
+"""The graph attention network as a classifier."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skgraph_al._parameters import check_count
+from skgraph_al.classifiers._network import NetworkClassifier
+from skgraph_al.nn import GAT
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class GATClassifier(NetworkClassifier):
+    """The graph attention network of Veličković et al. (2018).
+
+    Parameters
+    ----------
+    hidden_size : int, default=8
+        The width of each head.
+    n_heads : int, default=8
+        In each hidden layer. The output layer has one.
+    n_layers : int, default=2
+    dropout : float, default=0.6
+        On each layer's input and on its attention.
+
+    See `GCNClassifier` for the other parameters and the attributes.
+
+    Examples
+    --------
+    >>> from skgraph_al.datasets import make_graph
+    >>> graph = make_graph(200, 3, random_state=0)
+    >>> model = GATClassifier(graph.adjacency, graph.features, random_state=0)
+    >>> model.fit(graph.nodes[:30], graph.labels[:30]).score(graph.nodes, graph.labels) > 0.7
+    True
+    """
+
+    hidden_size: int = 8
+    n_heads: int = 8
+    n_layers: int = 2
+    dropout: float = 0.6
+
+    @property
+    def _n_hops(self) -> int:
+        return self.n_layers
+
+    def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> GAT:
+        check_count("n_heads", self.n_heads)
+        sizes = [n_features, *[self.hidden_size] * (self.n_layers - 1), n_classes]
+        return GAT(sizes, self.n_heads, rng)

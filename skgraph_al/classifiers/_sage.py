@@ -1,0 +1,46 @@
+"""GraphSAGE as a classifier."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skgraph_al.classifiers._network import NetworkClassifier
+from skgraph_al.nn import GraphSAGE
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class GraphSAGEClassifier(NetworkClassifier):
+    """GraphSAGE (Hamilton et al., 2017) with the mean over all neighbours, not a sample of them.
+
+    A node's own state has its own weights, which helps where neighbours often differ in class.
+
+    Parameters
+    ----------
+    hidden_size : int, default=32
+    n_layers : int, default=2
+    dropout : float, default=0.5
+
+    See `GCNClassifier` for the other parameters and the attributes.
+
+    Examples
+    --------
+    >>> from skgraph_al.datasets import make_graph
+    >>> graph = make_graph(200, 3, random_state=0)
+    >>> model = GraphSAGEClassifier(graph.adjacency, graph.features, random_state=0)
+    >>> model.fit(graph.nodes[:30], graph.labels[:30]).score(graph.nodes, graph.labels) > 0.7
+    True
+    """
+
+    hidden_size: int = 32
+    n_layers: int = 2
+    dropout: float = 0.5
+
+    @property
+    def _n_hops(self) -> int:
+        return self.n_layers
+
+    def _build_network(
+        self, n_features: int, n_classes: int, rng: np.random.Generator
+    ) -> GraphSAGE:
+        sizes = [n_features, *[self.hidden_size] * (self.n_layers - 1), n_classes]
+        return GraphSAGE(sizes, rng)
