@@ -20,6 +20,15 @@ STRATEGIES: dict[str, tuple[str, dict[str, Any]]] = {
     "qbc": ("QueryByCommittee", {}),
     "random": ("Random", {}),
     "degree": ("Degree", {}),
+    "age": ("AGE", {}),
+    "anrmab": ("ANRMAB", {}),
+    "gpa": ("GPA", {}),
+    "alg": ("ALG", {}),
+    "grain": ("GRAIN", {}),
+    "grain-nn": ("GRAIN", {"variant": "nn"}),
+    "featprop": ("FeatProp", {}),
+    "coreset": ("CoreSet", {}),
+    "diffusal": ("DiffusAL", {}),
 }
 _POSITIVE = click.FloatRange(min=0, min_open=True)
 _COUNT = click.IntRange(min=1)

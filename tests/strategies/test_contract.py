@@ -10,9 +10,17 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from skgraph_al.strategies import (
+    AGE,
+    ALG,
+    ANRMAB,
+    GPA,
+    GRAIN,
     IGP,
+    CoreSet,
     Degree,
+    DiffusAL,
     ExhaustedPoolError,
+    FeatProp,
     QueryByCommittee,
     Random,
     Uncertainty,
@@ -28,6 +36,15 @@ STRATEGIES = [
     QueryByCommittee(n_members=2, random_state=0),
     Random(random_state=0),
     Degree(),
+    AGE(random_state=0),
+    ANRMAB(random_state=0),
+    GPA(),
+    ALG(),
+    GRAIN(),
+    GRAIN("nn"),
+    FeatProp(random_state=0),
+    CoreSet(random_state=0),
+    DiffusAL(),
 ]
 
 

@@ -1,0 +1,57 @@
+"""Diffusion-based active learning (Gilhuber et al., ECML PKDD 2023)."""
+
+import numpy as np
+
+from skgraph_al._parameters import check_number
+from skgraph_al.strategies._base import Picks, Strategy
+from skgraph_al.strategies._belief import Belief
+from skgraph_al.strategies._geometry import Geometry, cluster, least_per_group
+from skgraph_al.strategies._pagerank import pagerank, personalized_pagerank
+from skgraph_al.strategies._uncertainty import entropy
+
+
+class DiffusAL(Strategy):
+    """Ask about uncertain, important nodes in the clusters that have few labels.
+
+    The score is entropy × importance × (1 − the share of the settled nodes that lie in the node's
+    cluster). Importance is the node's total weight in all nodes' personalised PageRank, and the
+    n_classes clusters are k-means' on features diffused by it. Before the first label, the first
+    picks are the nodes nearest to the clusters' centres.
+
+    Parameters
+    ----------
+    restart : float in (0, 1), default=0.15
+        PageRank's chance of going back to the start at each step.
+
+    Notes
+    -----
+    The paper comes with its own classifier, an ensemble on the diffused features; here the entropy
+    is that of the learner's. PageRank is applied as an operator, and never stored as a matrix. X
+    is cut to 128 directions. In a batch, each pick counts as settled for the next.
+    """
+
+    def __init__(self, restart: float = 0.15) -> None:
+        self.restart = restart
+
+    def _select(self, belief: Belief, nodes: np.ndarray, n_instances: int) -> Picks:
+        check_number("restart", self.restart, positive=True, below=1)
+        geometry, n_clusters = Geometry.of(belief), len(belief.classes)
+        diffusion = personalized_pagerank(geometry.graph, self.restart)
+        clusters, offsets = geometry.derived(
+            ("diffused_clusters", self.restart, n_clusters),
+            lambda: cluster(diffusion.spread(geometry.components), n_clusters),
+        )
+        counts = np.bincount(clusters[~belief.is_open], minlength=n_clusters)
+        clusters = clusters[nodes]
+        worth = entropy(belief.probabilities[nodes]) * pagerank(geometry.graph, self.restart)[nodes]
+        central = [] if len(belief.targets.nodes) else [*least_per_group(offsets[nodes], clusters)]
+
+        chosen: list[int] = []
+        scores = []
+        for step in range(n_instances):
+            current = worth * (1 - counts / max(counts.sum(), 1))[clusters]
+            current[chosen] = -np.inf
+            chosen.append(int(central[step] if step < len(central) else current.argmax()))
+            scores.append(current[chosen[-1]])
+            counts[clusters[chosen[-1]]] += 1
+        return np.array(chosen), np.array(scores)
