@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from skgraph_al.classifiers import (
         AGNNClassifier,
         APPNPClassifier,
+        DiffusionClassifier,
         GATClassifier,
         GCNClassifier,
         GLNClassifier,
@@ -23,6 +24,7 @@ __all__ = [
     "AGNNClassifier",
     "APPNPClassifier",
     "ActiveLearningClassifier",
+    "DiffusionClassifier",
     "GATClassifier",
     "GCNClassifier",
     "GLNClassifier",

@@ -1,7 +1,7 @@
 """modAL's learner, made for yes/no questions on a graph."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,8 +11,15 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from skgraph_al._parameters import make_generator, seed_if_unset
-from skgraph_al.labels import read_labels, soft_accuracy
-from skgraph_al.strategies import IGP, Belief, NodeClassifier, answer_targets, propose_class
+from skgraph_al.labels import encode_classes, read_labels, soft_accuracy
+from skgraph_al.strategies import (
+    IGP,
+    Belief,
+    NodeClassifier,
+    VarianceReduction,
+    answer_targets,
+    propose_class,
+)
 
 
 class Questions(NamedTuple):
@@ -33,7 +40,8 @@ class GraphActiveLearner(ActiveLearner):
     estimator : graph classifier in node form
         It is cloned, so learners can share one. The fitted copy is `learner.estimator`.
     query_strategy : callable, optional
-        Any modAL query strategy. By default the best one for the estimator.
+        Any modAL query strategy. By default `VarianceReduction` for a `DiffusionClassifier`, and
+        `IGP` for a network.
     X_training, y_training : array-like, optional
         Node ids and labels to `teach` at once.
     random_state : int, optional
@@ -44,6 +52,8 @@ class GraphActiveLearner(ActiveLearner):
     X_training : ndarray of shape (n_rows, 1)
         The node id of every row taught so far.
     y_training : ndarray of shape (n_rows, n_classes)
+    unanswered : list of (node id, class)
+        The questions that got "don't know".
 
     Examples
     --------
@@ -62,6 +72,7 @@ class GraphActiveLearner(ActiveLearner):
     estimator: Any
     X_training: Any
     y_training: Any
+    _expert_classes: Any = None
 
     def __init__(
         self,
@@ -76,21 +87,53 @@ class GraphActiveLearner(ActiveLearner):
                 f"estimator must be a skgraph_al classifier in node form, got {estimator!r}."
             )
         estimator.node_index()  # refuses matrix form and a bad graph before anyone is asked
-        super().__init__(clone(estimator), IGP() if query_strategy is None else query_strategy)
+        if query_strategy is None:
+            is_linear = getattr(estimator, "learns_no_as_set", False)
+            query_strategy = VarianceReduction() if is_linear else IGP()
+        super().__init__(clone(estimator), query_strategy)
         self.random_state = random_state
+        self.unanswered: list[tuple[Any, Any]] = []
         if X_training is not None or y_training is not None:
             self.teach(X_training, y_training)
 
-    def ask(self, X_pool: Any, n_instances: int = 1) -> Questions:
-        """Return the questions worth asking next about the node ids in `X_pool`."""
-        _, nodes, scores = self.query(X_pool, n_instances=n_instances, return_metrics=True)
-        return Questions(np.ravel(nodes), propose_class(self, nodes), scores)
+    def ask(self, X_pool: Any, n_instances: int = 1, classes: Any = None) -> Questions:
+        """Return the questions worth asking next about the node ids in `X_pool`.
+
+        `classes` limits them to the classes that an expert knows.
+        """
+        asker = self
+        if classes is not None:
+            asker = copy.copy(self)
+            asker._expert_classes = list(classes) if isinstance(classes, Set) else classes
+        _, nodes, scores = asker.query(X_pool, n_instances=n_instances, return_metrics=True)
+        return Questions(np.ravel(nodes), propose_class(asker, nodes), scores)
 
     def tell(self, nodes: Any, classes: Any, yes: Any) -> None:
-        """Learn whether each of `nodes` is of the matching one of `classes`."""
-        nodes = np.atleast_1d(nodes) if np.isscalar(nodes) else nodes
-        rows = answer_targets(self, nodes, classes, yes)
-        self._learn(nodes, rows, Belief(self).classes, keep=True)
+        """Learn whether each of `nodes` is of the matching one of `classes`.
+
+        An answer of None is "don't know": nothing is learnt, and the question does not come again.
+        """
+        index, answers = self.estimator.node_index(), np.array(yes, dtype=object).ravel()
+        nodes = index.ids(index.positions(np.atleast_1d(nodes) if np.isscalar(nodes) else nodes))
+        is_unknown = pd.isna(answers)
+        rows = answer_targets(self, nodes, classes, np.where(is_unknown, True, answers))
+        if not is_unknown.all():
+            known = getattr(self.estimator, "classes_", self.estimator.classes)
+            self._learn(nodes[~is_unknown], rows[~is_unknown], known, keep=True)
+        unanswered = zip(
+            nodes[is_unknown].tolist(), np.ravel(classes)[is_unknown].tolist(), strict=True
+        )
+        self.unanswered = [*self.unanswered, *unanswered]
+
+    def withhold_questions(self, belief: Belief) -> None:
+        """Strike from `belief.is_askable` the questions that the expert cannot answer."""
+        if self.unanswered:
+            nodes, classes = map(list, zip(*self.unanswered, strict=True))
+            columns = encode_classes(classes, belief.classes)
+            belief.is_askable[belief.index.positions(nodes), columns] = False
+        if self._expert_classes is not None:
+            columns = encode_classes(self._expert_classes, belief.classes)
+            belief.is_askable &= np.isin(np.arange(len(belief.classes)), columns)
 
     def query(
         self, X_pool: Any, n_instances: int = 1, *, return_metrics: bool = False, **options: Any
@@ -130,6 +173,7 @@ class GraphActiveLearner(ActiveLearner):
         """Forget all answers and learn from these labels alone."""
         classes, rows = read_labels(y, self.estimator.classes)
         self._learn(X, rows, classes, keep=False)
+        self.unanswered = []
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -4,6 +4,7 @@ from skgraph_al._modal_compatibility import patch_modal
 from skgraph_al.classifiers._agnn import AGNNClassifier
 from skgraph_al.classifiers._appnp import APPNPClassifier
 from skgraph_al.classifiers._base import GraphClassifier
+from skgraph_al.classifiers._diffusion import DiffusionClassifier
 from skgraph_al.classifiers._gat import GATClassifier
 from skgraph_al.classifiers._gcn import GCNClassifier
 from skgraph_al.classifiers._gln import GLNClassifier
@@ -16,6 +17,7 @@ from skgraph_al.classifiers._torch import TorchGraphClassifier
 __all__ = [
     "AGNNClassifier",
     "APPNPClassifier",
+    "DiffusionClassifier",
     "GATClassifier",
     "GCNClassifier",
     "GLNClassifier",

@@ -34,7 +34,8 @@ class GraphClassifier(ClassifierMixin, BaseEstimator, ABC):
     label_distributions_ : ndarray of shape (n_nodes, n_classes)
         The model's probabilities for all nodes, with the labels applied.
     transduction_ : ndarray of shape (n_nodes,)
-        The likeliest class in `label_distributions_`. It never contradicts a label.
+        The likeliest class in `label_distributions_`. It never contradicts a label, unless
+        `error_rate` is above 0.
     targets_ : Targets
         The labels, combined per node.
     """
@@ -46,6 +47,7 @@ class GraphClassifier(ClassifierMixin, BaseEstimator, ABC):
     classes: Any
     directed: bool
     scale_features: str | None
+    error_rate: float
 
     @abstractmethod
     def _fit(self, problem: Problem) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
+from skgraph_al._parameters import check_number
 from skgraph_al.classifiers import _guards
 from skgraph_al.graph import Graph, NodeFeatures, NodeIndex, read_features, read_graph
 from skgraph_al.graph._adjacency import from_tensor, is_networkx
@@ -86,12 +87,12 @@ def read_problem(
             raise ValueError("y has unlabelled rows, but there is no adjacency to reach them by.")
         warnings.warn("No adjacency was given, so the graph has no edges.", stacklevel=3)
 
-    targets = Targets.from_rows(
-        positions, labels.rows, check_weights(sample_weight, len(positions))
-    )
+    check_number("error_rate", model.error_rate, below=0.5)
+    weights = check_weights(sample_weight, len(positions))
+    targets = Targets.from_rows(positions, labels.rows, weights, model.error_rate)
     if len(targets.nodes) == 0:
         raise ValueError("y has no labelled sample with a weight above zero.")
-    if targets.is_conflicted.any():
+    if targets.is_conflicted.any() and not model.error_rate:
         conflicted = data.index.ids(targets.nodes[targets.is_conflicted])
         warnings.warn(
             f"The labels of {len(conflicted)} node(s) conflict, leaving no class, and are counted "

@@ -1,6 +1,6 @@
 """Hard labels, soft labels, candidate sets and yes/no answers."""
 
-from skgraph_al.labels._answers import answer_rows, check_answers
+from skgraph_al.labels._answers import answer_rows, answer_sets, check_answers
 from skgraph_al.labels._rows import LabelRows, check_classes, encode_classes, read_labels
 from skgraph_al.labels._scoring import soft_accuracy
 from skgraph_al.labels._targets import ConflictWarning, Targets, restrict
@@ -10,6 +10,7 @@ __all__ = [
     "LabelRows",
     "Targets",
     "answer_rows",
+    "answer_sets",
     "check_answers",
     "check_classes",
     "encode_classes",

@@ -19,6 +19,11 @@ def check_answers(yes: Any) -> np.ndarray:
     return answers.astype(bool)
 
 
+def answer_sets(n_classes: int, asked: np.ndarray, yes: np.ndarray) -> np.ndarray:
+    """Return, per answer, which classes agree with it."""
+    return (asked[:, None] == np.arange(n_classes)) == yes[:, None]
+
+
 def answer_rows(
     beliefs: np.ndarray, candidates: np.ndarray, asked: np.ndarray, yes: np.ndarray
 ) -> np.ndarray:
@@ -30,8 +35,7 @@ def answer_rows(
     >>> answer_rows(belief, anything, np.array([0]), np.array([False]))
     array([[0. , 0.6, 0.4]])
     """
-    is_asked = asked[:, None] == np.arange(beliefs.shape[1])
-    agrees = is_asked == yes[:, None]
+    agrees = answer_sets(beliefs.shape[1], asked, yes)
     left = agrees & candidates
     # An answer against earlier ones is recorded as given, for `Targets` to count as a vote.
     left = np.where(left.any(axis=1, keepdims=True), left, agrees)

@@ -28,6 +28,12 @@ class Targets:
         The rows left no class, and `distributions` holds their vote shares.
     weights : ndarray of shape (m,)
         The mean weight of the node's rows, so "no, no, yes" counts as one label.
+    likelihoods : ndarray of shape (m, n_classes)
+        How well each class explains the node's rows, 1 at best. With no error rate these are the
+        candidates; with one, each zero against a class multiplies its value by the odds of error.
+    is_soft : ndarray of bool, shape (m,)
+        A model should match `distributions`, not only explain `likelihoods`.
+    error_rate : float
 
     Examples
     --------
@@ -42,10 +48,17 @@ class Targets:
     is_set: np.ndarray
     is_conflicted: np.ndarray
     weights: np.ndarray
+    likelihoods: np.ndarray
+    is_soft: np.ndarray
+    error_rate: float
 
     @classmethod
     def from_rows(
-        cls, positions: np.ndarray, rows: np.ndarray, weights: np.ndarray | None = None
+        cls,
+        positions: np.ndarray,
+        rows: np.ndarray,
+        weights: np.ndarray | None = None,
+        error_rate: float = 0.0,
     ) -> "Targets":
         """Combine the `rows` of `read_labels`, leaving out unlabelled and weightless ones."""
         weights = np.ones(len(rows)) if weights is None else weights
@@ -59,18 +72,28 @@ class Targets:
         sums = rows.sum(axis=1)
         shares = rows * (weights / sums)[:, None]
 
-        candidates = sum_by_node @ (rows == 0) == 0
+        refusals = sum_by_node @ (rows == 0)
+        candidates = refusals == 0
         is_conflicted = ~candidates.any(axis=1)
         is_distribution = sums < 1.5  # a set has two ones or more
         mass = sum_by_node @ (shares * (is_distribution | is_conflicted[node_of_row])[:, None])
         candidates[is_conflicted] = mass[is_conflicted] > 0
+        has_several = candidates.sum(axis=1) > 1
+        likelihoods, is_soft = candidates.astype(float), mass.any(axis=1) & has_several
+        if error_rate:
+            extra_errors = refusals - refusals.min(axis=1, keepdims=True)
+            likelihoods = (error_rate / (1 - error_rate)) ** extra_errors
+            is_soft &= ~is_conflicted
         return cls(
             nodes=nodes,
             candidates=candidates,
             distributions=restrict(mass, candidates),
-            is_set=~mass.any(axis=1) & (candidates.sum(axis=1) > 1),
+            is_set=~mass.any(axis=1) & has_several,
             is_conflicted=is_conflicted,
             weights=sum_by_node @ weights / np.bincount(node_of_row),
+            likelihoods=likelihoods,
+            is_soft=is_soft,
+            error_rate=error_rate,
         )
 
     @property
@@ -92,8 +115,9 @@ class Targets:
     def apply(self, probabilities: np.ndarray) -> np.ndarray:
         """Return a model's `probabilities` for all nodes with the answers imposed on them."""
         result = probabilities.copy()
-        result[self.nodes] = restrict(probabilities[self.nodes], self.candidates)
-        result[self.nodes[self.is_conflicted]] = self.distributions[self.is_conflicted]
+        result[self.nodes] = restrict(probabilities[self.nodes], self.likelihoods)
+        if not self.error_rate:
+            result[self.nodes[self.is_conflicted]] = self.distributions[self.is_conflicted]
         return result
 
 

@@ -11,7 +11,7 @@ class SoftLabelLoss:
     Parameters
     ----------
     distributions : ndarray of shape (n_nodes, n_classes)
-        For a set, only which entries are zero counts.
+        For a set, the likelihood of each class: 1 for a candidate, and 0 or little for the rest.
     is_set : ndarray of bool, shape (n_nodes,)
     weights : ndarray of shape (n_nodes,)
     device : torch.device
@@ -34,7 +34,7 @@ class SoftLabelLoss:
         self._targets = tensor(-distributions.T * distribution_weights).reshape(-1)
         self._sets = torch.tensor(np.flatnonzero(is_set), device=device)
         self._set_weights = tensor(weights[is_set])
-        self._set_masks = tensor(np.where(distributions[is_set].T > 0, 0, -np.inf))
+        self._set_masks = tensor(distributions[is_set].T).log()
 
     def __call__(self, logits: torch.Tensor) -> torch.Tensor:
         """Return the loss plus the constant `offset`, which would cost a step to subtract."""

@@ -16,6 +16,7 @@ from skgraph_al.strategies._grain import GRAIN
 from skgraph_al.strategies._igp import IGP, igp_sampling, propagated_gain
 from skgraph_al.strategies._questions import answer_targets, propose_class
 from skgraph_al.strategies._uncertainty import Uncertainty, uncertainty, uncertainty_sampling
+from skgraph_al.strategies._variance import VarianceReduction
 
 __all__ = [
     "AGE",
@@ -35,6 +36,7 @@ __all__ = [
     "Random",
     "Strategy",
     "Uncertainty",
+    "VarianceReduction",
     "answer_targets",
     "disagreement",
     "igp_sampling",

@@ -56,4 +56,4 @@ def highest(scores: np.ndarray, n_instances: int, rng: np.random.Generator | Non
 
 def round_generator(random_state: Any, belief: Belief) -> np.random.Generator:
     """Return a generator that moves on with the answers, so a seeded strategy needs no state."""
-    return make_generator(random_state, int((~belief.candidates).sum()))
+    return make_generator(random_state, int((~belief.is_askable).sum()))

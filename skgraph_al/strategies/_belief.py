@@ -48,7 +48,10 @@ class Belief:
         Every answer that the learner holds.
     candidates : ndarray of bool, shape (n_nodes, n_classes)
     is_open : ndarray of bool, shape (n_nodes,)
-        Whether a question about the node can be new.
+        Whether the node is unsettled.
+    is_askable : ndarray of bool, shape (n_nodes, n_classes)
+        The questions that are new, and that the expert may be able to answer.
+    error_rate : float
     """
 
     def __init__(self, learner: Any) -> None:
@@ -74,6 +77,10 @@ class Belief:
         # Each class of a conflicted node has been refused already.
         for targets in (self.targets, *(each.targets_ for each in self._fitted)):
             self.is_open[targets.nodes[targets.is_conflicted]] = False
+        self.is_askable = self.candidates & self.is_open[:, None]
+        if hasattr(learner, "withhold_questions"):
+            learner.withhold_questions(self)
+        self.error_rate = getattr(self.estimators[0], "error_rate", 0.0)
 
     def open_rows(self, pool: np.ndarray, n_instances: int) -> np.ndarray:
         """Check a query, and return the first row of each open node in `pool` (node positions)."""
@@ -81,9 +88,11 @@ class Belief:
         if len(pool) == 0:
             raise ExhaustedPoolError("The pool is empty.")
         rows = np.sort(np.unique(pool, return_index=True)[1])
-        rows = rows[self.is_open[pool[rows]]]
+        rows = rows[self.is_askable[pool[rows]].any(axis=1)]
         if len(rows) == 0:
-            raise ExhaustedPoolError("The pool is exhausted: all of its nodes are settled.")
+            raise ExhaustedPoolError(
+                "The pool is exhausted: its nodes are settled, or have no question left to ask."
+            )
         return rows
 
     @cached_property
@@ -91,11 +100,19 @@ class Belief:
         """Each node's class probabilities given the answers; a committee's mean."""
         if self._fitted:
             total = sum(each.label_distributions_ for each in self._fitted)
-            return self.targets.apply(np.divide(total, len(self._fitted)))
+            mean = np.divide(total, len(self._fitted))
+            # Where answers may be wrong, the model has already weighed them.
+            return mean if self.error_rate else self.targets.apply(mean)
         # Uniform, but for a tilt that spreads the first questions over the classes.
         n_nodes, n_classes = self.candidates.shape
-        tilted = 1 + 1e-9 * np.eye(n_classes)[np.arange(n_nodes) % n_classes]
+        tilted = 1 + 1e-3 * np.eye(n_classes)[np.arange(n_nodes) % n_classes]
         return self.targets.apply(tilted / tilted.sum(axis=1, keepdims=True))
+
+    def model_probabilities(self, nodes: np.ndarray) -> np.ndarray:
+        """Return the probabilities at node positions before their own answers are applied."""
+        if not self._fitted:
+            return np.full((len(nodes), len(self.classes)), 1 / len(self.classes))
+        return np.mean([each.predict_proba(self.index.ids(nodes)) for each in self._fitted], axis=0)
 
     @cached_property
     def question_probabilities(self) -> np.ndarray:

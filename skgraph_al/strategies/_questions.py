@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skgraph_al.labels import answer_rows, check_answers, encode_classes
+from skgraph_al.labels import answer_rows, answer_sets, check_answers, encode_classes
 from skgraph_al.strategies._base import Strategy
 from skgraph_al.strategies._belief import Belief
 
@@ -17,7 +17,7 @@ def propose_class(learner: Any, nodes: Any) -> np.ndarray:
     """
     belief = Belief(learner)
     positions = belief.index.positions(nodes)
-    settled = positions[~belief.is_open[positions]]
+    settled = positions[~belief.is_askable[positions].any(axis=1)]
     if len(settled):
         raise ValueError(
             f"The nodes {belief.index.ids(settled)[:5].tolist()} are settled, so any question "
@@ -28,7 +28,7 @@ def propose_class(learner: Any, nodes: Any) -> np.ndarray:
         preferences = strategy.class_preferences(belief, positions)
     else:
         preferences = belief.question_probabilities[positions]
-    preferences = np.where(belief.candidates[positions], preferences, -np.inf)
+    preferences = np.where(belief.is_askable[positions], preferences, -np.inf)
     return belief.classes[preferences.argmax(axis=1)]
 
 
@@ -36,7 +36,8 @@ def answer_targets(learner: Any, nodes: Any, classes: Any, yes: Any) -> np.ndarr
     """Return the rows to teach for the answers to "is `nodes[i]` of class `classes[i]`?".
 
     A "yes" gives a one-hot row. A "no" gives the learner's present belief with that class set to
-    zero, normalised: the soft label of the IGP paper.
+    zero, normalised: the soft label of the IGP paper. For `DiffusionClassifier`, and any classifier
+    with an `error_rate`, it gives the set of all other classes instead.
 
     Returns
     -------
@@ -50,6 +51,8 @@ def answer_targets(learner: Any, nodes: Any, classes: Any, yes: Any) -> np.ndarr
             f"Got {len(positions)} nodes, {len(asked)} classes and {len(answers)} answers; each "
             "question needs one of each."
         )
+    if belief.error_rate or getattr(belief.estimators[0], "learns_no_as_set", False):
+        return answer_sets(len(belief.classes), asked, answers).astype(float)
     return answer_rows(
         belief.probabilities[positions], belief.candidates[positions], asked, answers
     )

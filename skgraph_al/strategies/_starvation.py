@@ -23,20 +23,25 @@ def answer_counts(targets: Targets) -> tuple[np.ndarray, np.ndarray]:
 def rescue_starved(
     probabilities: np.ndarray, candidates: np.ndarray, is_open: np.ndarray, targets: Targets
 ) -> np.ndarray:
-    """Scale classes up until each has its fair share of the probability of the open nodes.
-
-    The fair share is 1 / n_classes, and less for a class that gets "no" more often than "yes".
-    """
+    """Return `probabilities` with the `starvation_scales` of the open nodes applied."""
     if not is_open.any():
         return probabilities
+    floored = np.maximum(probabilities, _SMALLEST_PROBABILITY) * candidates
+    return restrict(floored * starvation_scales(floored[is_open], targets), candidates)
+
+
+def starvation_scales(rows: np.ndarray, targets: Targets, enough: float = np.inf) -> np.ndarray:
+    """Return the factors, 1 or more, that give each class its fair share of the probability `rows`.
+
+    The fair share is 1 / n_classes. It is less for a class that gets "no" more often than "yes",
+    and halves at `enough` confirmed nodes.
+    """
     confirmed, refused = answer_counts(targets)
     merit = (2 * confirmed + _PATIENCE) / (confirmed + refused + _PATIENCE)
-    shares = np.minimum(merit, 1) / len(merit)
-
-    floored = np.maximum(probabilities, _SMALLEST_PROBABILITY) * candidates
-    rows, scales = floored[is_open], np.ones(len(shares))
+    shares = np.minimum(merit, 1) / len(merit) / (1 + (confirmed / enough) ** 2)
+    scales = np.ones(len(shares))
     for _ in range(_N_ITERATIONS):
         means = scales * ((1 / (rows @ scales)) @ rows) / len(rows)
         wanted = np.divide(scales * shares, means, out=np.ones(len(shares)), where=means > 0)
         scales = np.maximum(wanted, 1)
-    return restrict(floored * scales, candidates)
+    return scales

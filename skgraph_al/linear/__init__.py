@@ -1,0 +1,15 @@
+"""Bayesian softmax regression on features that are smoothed over the graph."""
+
+from skgraph_al.linear._posterior import Posterior, fit_posterior, laplace_covariance
+from skgraph_al.linear._softmax import SoftmaxLikelihood
+from skgraph_al.linear._views import VIEWS, NodeViews, node_views
+
+__all__ = [
+    "VIEWS",
+    "NodeViews",
+    "Posterior",
+    "SoftmaxLikelihood",
+    "fit_posterior",
+    "laplace_covariance",
+    "node_views",
+]
