@@ -9,6 +9,7 @@ from skgraph_al.graph import Graph
 from skgraph_al.strategies._base import Picks, Strategy, round_generator
 from skgraph_al.strategies._belief import Belief
 from skgraph_al.strategies._geometry import cluster
+from skgraph_al.strategies._greedy import greedy
 from skgraph_al.strategies._pagerank import pagerank
 from skgraph_al.strategies._uncertainty import entropy
 
@@ -30,11 +31,11 @@ def age_criteria(graph: Graph, probabilities: np.ndarray) -> np.ndarray:
 
     Density is closeness to a centre when k-means splits `probabilities` into n_classes clusters.
     """
-    # Ranks would blow up the tiny tilt of an unfitted model's probabilities.
-    probabilities = probabilities.round(8)
+    # Before the first label all nodes tie, and ranks would blow up the rounding errors.
+    entropies = entropy(probabilities).round(8)
     spread = cluster(probabilities, probabilities.shape[1])[1].round(8)
     centrality = graph.derived("pagerank_percentiles", lambda: percentiles(pagerank(graph)))
-    return np.stack([percentiles(entropy(probabilities)), percentiles(-spread), centrality])
+    return np.stack([percentiles(entropies), percentiles(-spread), centrality])
 
 
 class AGE(Strategy):
@@ -67,11 +68,7 @@ class AGE(Strategy):
         times = len(belief.targets.nodes) + np.arange(n_instances)
         gammas = round_generator(self.random_state, belief).beta(1, 1.005 - self.decay**times)
 
-        chosen: list[int] = []
-        scores = []
-        for gamma in gammas:
-            current = (1 - gamma) * from_model + gamma * centrality
-            current[chosen] = -np.inf
-            chosen.append(int(current.argmax()))
-            scores.append(current[chosen[-1]])
-        return np.array(chosen), np.array(scores)
+        def rescore(picks: list[int]) -> np.ndarray:
+            return (1 - gammas[len(picks)]) * from_model + gammas[len(picks)] * centrality
+
+        return greedy(rescore, n_instances)

@@ -99,12 +99,8 @@ class ANRMAB(Strategy):
 def _reward(batch: _Batch, belief: Belief) -> _Bandit:
     """Return the bandit after a step for each pick of `batch` that got an answer."""
     bandit, candidates = batch.bandit, belief.candidates[batch.nodes]
-    fitted = [each for each in belief.estimators if hasattr(each, "targets_")]
-    if not fitted:
-        return bandit
     # The model's own output: the belief has the answers applied, so it would always agree.
-    ids = belief.index.ids(batch.nodes)
-    predicted = np.mean([each.predict_proba(ids) for each in fitted], axis=0).argmax(axis=1)
+    predicted = belief.model_probabilities(batch.nodes).argmax(axis=1)
     chances = batch.advice @ bandit.shares
     for pick in np.flatnonzero(candidates.sum(axis=1) < batch.n_candidates):
         hit = candidates[pick, predicted[pick]]

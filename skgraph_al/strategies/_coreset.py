@@ -7,6 +7,7 @@ import numpy as np
 from skgraph_al.strategies._base import Picks, Strategy, round_generator
 from skgraph_al.strategies._belief import Belief
 from skgraph_al.strategies._geometry import Geometry, nearest_distances
+from skgraph_al.strategies._greedy import greedy
 
 
 def k_centres(points: np.ndarray, centres: np.ndarray, n_instances: int) -> Picks:
@@ -20,13 +21,13 @@ def k_centres(points: np.ndarray, centres: np.ndarray, n_instances: int) -> Pick
     (array([3, 1]), array([10.,  4.]))
     """
     nearest = nearest_distances(points, centres)
-    chosen, scores = np.empty(n_instances, dtype=np.intp), np.empty(n_instances)
-    for step in range(n_instances):
-        chosen[step] = pick = nearest.argmax()
-        scores[step] = nearest[pick]
-        nearest = np.minimum(nearest, np.linalg.norm(points - points[pick], axis=1))
-        nearest[pick] = -np.inf
-    return chosen, scores
+
+    def rescore(picks: list[int]) -> np.ndarray:
+        if picks:
+            np.minimum(nearest, np.linalg.norm(points - points[picks[-1]], axis=1), out=nearest)
+        return nearest
+
+    return greedy(rescore, n_instances)
 
 
 class CoreSet(Strategy):

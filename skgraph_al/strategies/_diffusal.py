@@ -6,6 +6,7 @@ from skgraph_al._parameters import check_number
 from skgraph_al.strategies._base import Picks, Strategy
 from skgraph_al.strategies._belief import Belief
 from skgraph_al.strategies._geometry import Geometry, cluster, least_per_group
+from skgraph_al.strategies._greedy import greedy
 from skgraph_al.strategies._pagerank import pagerank, personalized_pagerank
 from skgraph_al.strategies._uncertainty import entropy
 
@@ -41,17 +42,12 @@ class DiffusAL(Strategy):
             ("diffused_clusters", self.restart, n_clusters),
             lambda: cluster(diffusion.spread(geometry.components), n_clusters),
         )
-        counts = np.bincount(clusters[~belief.is_open], minlength=n_clusters)
-        clusters = clusters[nodes]
+        settled, clusters = clusters[~belief.is_open], clusters[nodes]
         worth = entropy(belief.probabilities[nodes]) * pagerank(geometry.graph, self.restart)[nodes]
         central = [] if len(belief.targets.nodes) else [*least_per_group(offsets[nodes], clusters)]
 
-        chosen: list[int] = []
-        scores = []
-        for step in range(n_instances):
-            current = worth * (1 - counts / max(counts.sum(), 1))[clusters]
-            current[chosen] = -np.inf
-            chosen.append(int(central[step] if step < len(central) else current.argmax()))
-            scores.append(current[chosen[-1]])
-            counts[clusters[chosen[-1]]] += 1
-        return np.array(chosen), np.array(scores)
+        def rescore(picks: list[int]) -> np.ndarray:
+            counts = np.bincount(np.append(settled, clusters[picks]), minlength=n_clusters)
+            return worth * (1 - counts / max(counts.sum(), 1))[clusters]
+
+        return greedy(rescore, n_instances, first=central)

@@ -11,6 +11,7 @@ from skgraph_al.datasets import GraphDataset, make_graph
 from skgraph_al.strategies._base import Picks, Strategy
 from skgraph_al.strategies._belief import Belief
 from skgraph_al.strategies._gpa_policy import node_states, policy_scores
+from skgraph_al.strategies._greedy import greedy
 
 
 class GPA(Strategy):
@@ -91,15 +92,12 @@ class GPA(Strategy):
         policy = self.policy_ if hasattr(self, "policy_") else _default_policy()
         graph = belief.influence.graph
         states = node_states(graph, belief.probabilities[:, None], ~belief.is_open[:, None])
-        chosen: list[int] = []
-        scores = []
-        for _ in range(n_instances):
-            current = policy_scores(policy, graph.normalized, states)[nodes, 0]
-            current[chosen] = -np.inf
-            chosen.append(int(current.argmax()))
-            scores.append(current[chosen[-1]])
-            states[nodes[chosen[-1]], :, -1] = 1
-        return np.array(chosen), np.array(scores)
+
+        def rescore(picks: list[int]) -> np.ndarray:
+            states[nodes[picks], :, -1] = 1
+            return policy_scores(policy, graph.normalized, states)[nodes, 0]
+
+        return greedy(rescore, n_instances)
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()

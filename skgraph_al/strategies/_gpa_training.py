@@ -103,14 +103,14 @@ def policy_gradients(
     parameters: list[torch.Tensor], source: Source, episodes: Episodes
 ) -> tuple[torch.Tensor, ...]:
     """Return the gradients of −Σ advantage · log P(pick); the advantage is a z-score."""
-    accuracies = episodes.accuracies
-    advantages = torch.from_numpy((accuracies - accuracies.mean()) / (accuracies.std() + 1e-6))
+    accuracies = episodes.accuracies.astype(np.float64)
+    advantages = torch.from_numpy((accuracies - accuracies.mean()) / (accuracies.std() + 1e-9))
     operator = SparseMatrix.from_scipy(source.graph.normalized, torch.device("cpu"))
     totals = [torch.zeros_like(parameter) for parameter in parameters]
     for step in episodes.steps:
         states, on_offer, picks = map(torch.from_numpy, step)
         scores = policy_scores(parameters, operator, states).masked_fill(~on_offer, -torch.inf)
-        loss = -scores.log_softmax(dim=0).gather(0, picks[None])[0] @ advantages
+        loss = -scores.log_softmax(dim=0).gather(0, picks[None])[0] @ advantages.float()
         for total, gradient in zip(totals, torch.autograd.grad(loss, parameters), strict=True):
             total += gradient
     return tuple(totals)
