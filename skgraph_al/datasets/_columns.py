@@ -1,0 +1,197 @@
+"""Which columns of a user's files are used, and what a node table holds in them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from skgraph_al._tables import FilePath, Table, as_text, fold, some
+
+MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "?", "-"])
+
+# Per convention: what a number looks like, its thousands marks, and its decimal mark.
+_CONVENTIONS = [
+    (
+        re.compile(rf"[+-]?(\d*|[1-9]\d?\d?([{marks}]\d{{3}})+)(\{point}\d*)?([eE][+-]?\d+)?"),
+        marks,
+        point,
+    )
+    for marks, point in [(", '\xa0\u202f", "."), (". '\xa0\u202f", ",")]
+]
+_TOTALS = ("total", "totals", "grand total", "sum")
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The names of the columns in use. `read_tables` explains each."""
+
+    id: str = "id"
+    text: Sequence[str] = ()
+    category: Sequence[str] = ()
+    number: Sequence[str] = ()
+    show: Sequence[str] = ()
+    label: str | None = None
+    source: str | None = None
+    target: str | None = None
+    weight: str | None = None
+    header: bool = True
+
+    def __post_init__(self) -> None:
+        for role in ("text", "category", "number", "show"):
+            names = getattr(self, role)
+            object.__setattr__(self, role, (names,) if isinstance(names, str) else tuple(names))
+        if self.label is not None and fold(self.label) in map(fold, (self.id, *self.features)):
+            raise ValueError(
+                f"The label column {self.label!r} cannot also be the id or a feature: the model "
+                "would read the answers off it."
+            )
+        if (self.source is None) != (self.target is None):
+            raise ValueError("Name both the source and the target column of the edges, or neither.")
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The columns that become features."""
+        return (*self.text, *self.category, *self.number)
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """The columns that a person sees with a question."""
+        return tuple(dict.fromkeys((*self.text, *self.category, *self.show)))
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Per node: its id, its text in each shown column, its numbers, and its label or ""."""
+
+    ids: list[str]
+    fields: dict[str, list[str]]
+    numbers: Any
+    labels: list[str]
+
+    def take(self, rows: Sequence[int]) -> "Nodes":
+        """Return these rows."""
+        return Nodes(
+            [self.ids[row] for row in rows],
+            {name: [cells[row] for row in rows] for name, cells in self.fields.items()},
+            self.numbers[np.asarray(rows, dtype=np.intp)],
+            [self.labels[row] for row in rows],
+        )
+
+    def same(self, first: int, second: int) -> bool:
+        """Whether two rows say the same."""
+        numbers = self.numbers[[first, second]]
+        pair = numbers.toarray() if sp.issparse(numbers) else numbers
+        return np.array_equal(pair[0], pair[1], equal_nan=True) and all(
+            cells[first] == cells[second] for cells in (*self.fields.values(), self.labels)
+        )
+
+
+def expand_ranges(columns: Columns, table: Table) -> Columns:
+    """Replace each "first:last" among the number columns by the names from one to the other."""
+    names: list[str] = []
+    for name in columns.number:
+        if name in table or ":" not in name:
+            names.append(name)
+            continue
+        first, last = sorted(table.find(end.strip()) for end in name.split(":", 1))
+        reserved = {fold(other) for other in (columns.id, columns.label) if other}
+        names += [each for each in table.header[first : last + 1] if fold(each) not in reserved]
+    return replace(columns, number=names)
+
+
+def read_nodes(table: Table, columns: Columns, embeddings: Any = None) -> Nodes:
+    """Return the named columns of `table`, with the rows of `embeddings` after its numbers."""
+    ids = table.text(columns.id)
+    if not ids:
+        raise ValueError(f"{table.name} has no nodes.")
+    if "" in ids:
+        raise ValueError(f"{table.where(ids.index(''))} has no id in the column {columns.id!r}.")
+    fields = {name: table.text(name) for name in columns.shown}
+    if fold(ids[-1]).rstrip(":") in _TOTALS and not any(cells[-1] for cells in fields.values()):
+        raise ValueError(
+            f"{table.where(len(ids) - 1)} looks like a row of totals. Remove it, or move it up if "
+            f"{ids[-1]!r} is a node."
+        )
+    blocks = [np.empty((len(ids), 0)), *(read_numbers(table, name) for name in columns.number)]
+    numbers = np.column_stack(blocks)
+    if embeddings is not None:
+        vectors = _read_embeddings(embeddings, table)
+        numbers = join_columns([numbers, vectors]) if columns.number else vectors
+    labels = [""] * len(ids) if columns.label is None else table.text(columns.label)
+    # pandas writes a column of class numbers with gaps as 1.0, 2.0.
+    labels = [label[:-2] if re.fullmatch(r"-?\d+\.0", label) else label for label in labels]
+    return Nodes(ids, fields, numbers, labels)
+
+
+def join_columns(blocks: list[Any]) -> Any:
+    """Put matrices side by side. The result is sparse if any of them is."""
+    if any(map(sp.issparse, blocks)):
+        return sp.hstack([sp.csr_array(block) for block in blocks], format="csr")
+    return np.hstack(blocks)
+
+
+def read_numbers(table: Table, column: str) -> np.ndarray:
+    """Return a column as floats, with NaN for a gap. A column of lists gives a matrix."""
+    values = table.values(table.find(column))
+    try:
+        numbers = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        numbers = _parse_numbers([as_text(value) for value in values], table, column)
+    if len(rows := np.nonzero(np.abs(numbers) > _LARGEST)[0]):
+        raise ValueError(f"{table.where(rows[0])}: the number in {column!r} is too large.")
+    return numbers
+
+
+def _parse_numbers(cells: list[str], table: Table, column: str) -> np.ndarray:
+    """Read a column by the one decimal mark that fits all of it."""
+    spellings = [cell for cell in dict.fromkeys(cells) if cell.casefold() not in MISSING]
+    readings = [{cell: _number(cell, *each) for cell in spellings} for each in _CONVENTIONS]
+    whole = [reading for reading in readings if None not in reading.values()]
+    if not whole:
+        closest = min(readings, key=lambda reading: list(reading.values()).count(None))
+        cell = next(cell for cell in spellings if closest[cell] is None)
+        raise ValueError(
+            f"{table.where(cells.index(cell))}: {some([cell])} in {column!r} is not a number like "
+            "the others. Words belong in a text or category column."
+        )
+    # "1.234" is read as a clean file would be; only a comma leaves real doubt.
+    if unclear := [c for c in spellings if "," in c and whole[0][c] != whole[-1][c]]:
+        raise ValueError(
+            f"{table.where(cells.index(unclear[0]))}: {unclear[0]!r} in {column!r} may be "
+            f"{whole[0][unclear[0]]:g} or {whole[1][unclear[0]]:g}. Save the numbers with a "
+            "decimal point and no thousands marks."
+        )
+    return np.array([whole[0].get(cell, np.nan) for cell in cells], dtype=np.float64)
+
+
+def _number(cell: str, pattern: re.Pattern[str], marks: str, point: str) -> float | None:
+    cell = cell.replace("\u2212", "-")
+    try:
+        plain = cell.translate(str.maketrans(point, ".", marks))
+        return float(plain) if pattern.fullmatch(cell) else None
+    except ValueError:
+        return None
+
+
+def _read_embeddings(embeddings: FilePath | Any, table: Table) -> Any:
+    if isinstance(embeddings, str | Path):
+        with Path(embeddings).expanduser().open("rb") as file:
+            try:
+                embeddings = np.lib.format.read_array(file, allow_pickle=False)
+            except (ValueError, EOFError) as error:
+                raise ValueError(f"{embeddings} is not an .npy file of numbers: {error}") from error
+    matrix = sp.csr_array(embeddings) if sp.issparse(embeddings) else np.asarray(embeddings)
+    if matrix.ndim != 2 or matrix.shape[0] != len(table):
+        raise ValueError(
+            f"The embeddings have shape {matrix.shape}, but need one row for each of the "
+            f"{len(table):,} rows of {table.name}."
+        )
+    stored = matrix.data if sp.issparse(matrix) else matrix
+    if matrix.dtype.kind not in "biuf" or not np.isfinite(stored).all():
+        raise ValueError("The embeddings must be finite numbers.")
+    return matrix.astype(np.promote_types(matrix.dtype, np.float32), copy=False)
