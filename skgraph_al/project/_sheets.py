@@ -1,0 +1,142 @@
+"""Question sheets: written for a spreadsheet, and read back however it saved them."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from skgraph_al._tables import FilePath, TextFile, fold, some
+from skgraph_al.project._files import as_plain_text, check_output, write_rows
+from skgraph_al.project._records import Question, read_answer
+from skgraph_al.project._store import Asked, Store
+
+_COLUMNS = ("question", "id", "class", "answer")
+_ROWS_NAMED = 10
+_KEPT_BY_SPREADSHEETS = re.compile(r"0|[1-9]\d{0,10}")
+# What a spreadsheet may take for a number, a date or a truth value: 007, 1E5, SEPT2, true.
+_CONVERTED = re.compile(
+    r"[\W\d]|(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W?\d", re.I
+)
+
+
+class SheetResult(NamedTuple):
+    """The rows of a sheet that were new, had been loaded before, or had no answer."""
+
+    new: int
+    repeated: int
+    blank: int
+
+
+class _Reply(NamedTuple):
+    node: int
+    code: int
+    kind: str
+    expert: str
+    question: str | None
+
+
+def write_sheet(path: Path, questions: list[Question]) -> None:
+    """Write one row per question, with an empty answer."""
+    shown = list(questions[0].fields)
+    header = [*_COLUMNS, *(f"node {name}" if fold(name) in _COLUMNS else name for name in shown)]
+    rows = [[each.key, each.id, each.label, "", *each.fields.values()] for each in questions]
+    if any(each.description for each in questions):
+        header.append("class description")
+        rows = [[*row, each.description] for row, each in zip(rows, questions, strict=True)]
+    write_rows(path, [header, *rows])
+
+
+def check_replaceable(store: Store, path: Path) -> None:
+    """Refuse to write a sheet over any file but a sheet whose answers are all in the log."""
+    check_output(path, (".csv", ".tsv"))
+    if not path.exists():
+        return
+    try:
+        replies, _ = _read_replies(store, path, None, "anyone")
+    except ValueError as error:
+        raise FileExistsError(
+            f"{path} exists, and is not a loaded sheet of this project. Choose another name."
+        ) from error
+    logged = "SELECT 1 FROM answers WHERE node = ? AND class = ? AND kind = ? AND question IS ?"
+    if not all(store.db.value(logged, *reply[:3], reply.question) for reply in replies):
+        raise FileExistsError(
+            f"{path} holds answers that are not loaded yet. Load them with tell, or choose "
+            "another name."
+        )
+
+
+def load_sheet(store: Store, path: FilePath, expert: str | None, default: str) -> SheetResult:
+    """Log all the answers in a sheet, or none of them."""
+    with store.db.transaction():
+        replies, n_blank = _read_replies(store, path, expert, default)
+        names = {name: store.catalog.enrol(name).name for name in {each.expert for each in replies}}
+        n_new = sum(store.append(*each._replace(expert=names[each.expert]))[1] for each in replies)
+    return SheetResult(n_new, len(replies) - n_new, n_blank)
+
+
+def _read_replies(
+    store: Store, path: FilePath, expert: str | None, default: str
+) -> tuple[list[_Reply], int]:
+    table = TextFile(path).table(_COLUMNS)
+    answers = table.text("answer")
+    # A question's key stands for its id and class, so a sheet needs one or the others.
+    keys, ids, labels = (
+        table.text(name)
+        if name in table or (name != "question" and "question" not in table)
+        else [""] * len(table)
+        for name in _COLUMNS[:3]
+    )
+    codes, replies, problems = store.catalog.codes(), [], []
+    for row, (key, node_id, label, answer) in enumerate(
+        zip(keys, ids, labels, answers, strict=True)
+    ):
+        try:
+            if key:
+                asked = store.asked(key)
+                _check_unchanged(store, asked, node_id, label)
+                node, code, who, question = asked.node, asked.code, asked.expert, asked.question
+            elif answer:
+                node, code = _node_of(store, node_id), store.catalog.code(label)
+                who, question = default, None
+            if answer:
+                replies.append(
+                    _Reply(node, *read_answer(answer, code, codes), expert or who, question)
+                )
+        except ValueError as error:
+            problems.append(f"{table.where(row)}: {error}")
+    if problems:
+        more = [f"... and {len(problems) - _ROWS_NAMED:,} more."] * (len(problems) > _ROWS_NAMED)
+        raise ValueError("\n".join([*problems[:_ROWS_NAMED], *more, "Nothing was loaded."]))
+    return replies, answers.count("")
+
+
+def _node_of(store: Store, cell: str) -> int:
+    """Find a node by its id, as it is or as an export marks it."""
+    is_marked = store.catalog.find_node(cell) is None and as_plain_text(cell[1:]) == cell
+    return store.catalog.node(cell[1:] if is_marked else cell)
+
+
+def _check_unchanged(store: Store, asked: Asked, node_id: str, label: str) -> None:
+    """Catch a column that was sorted on its own, or a class typed over the one asked about."""
+    true_id = store.catalog.describe(asked.node)[0]
+    if node_id and not _could_be(node_id, true_id):
+        raise ValueError(
+            f"the question {asked.question} is about the node {true_id!r}, not {some([node_id])}."
+        )
+    names = store.catalog.names_of(asked.code)
+    is_other = fold(label) in store.catalog.codes() and fold(label) not in names
+    if is_other or (label and not any(_could_be(fold(label), name) for name in names)):
+        raise ValueError(
+            f"the question {asked.question} is about the class "
+            f"{list(store.catalog.classes())[asked.code]!r}, not {some([label])}. To give another "
+            "class, write its name as the answer."
+        )
+
+
+def _could_be(cell: str, written: str) -> bool:
+    """Whether a spreadsheet may have made `cell` of what we wrote."""
+    if cell in (written, as_plain_text(written)):
+        return True
+    if _KEPT_BY_SPREADSHEETS.fullmatch(written):
+        return re.sub(r"[.,]0+$|\W", "", cell) == written
+    # A code page turns the letters that it lacks into question marks.
+    return bool(_CONVERTED.match(written)) or not written.isascii()
