@@ -1,0 +1,162 @@
+"""Hard-concrete gates (Louizos et al., ICLR 2018), and the two ways to score them."""
+
+import math
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch.nn.functional import layer_norm
+
+from skgraph_al.explain._passes import Messages
+from skgraph_al.nn import SparseMatrix, glorot
+
+_TEMPERATURE = 1 / 3
+_LOW, _HIGH = -0.2, 1.0
+# Added to every score, so that training starts from the model as it is.
+_OFFSET = 3.0
+_SMALLEST = 1e-4
+# Past this score a gate all but never flips, so no gradient could bring it back.
+_SATURATED = 4.0
+
+
+def sample_gates(scores: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
+    """Return random gates that are 0 or 1, with the gradient of their relaxed values."""
+    noise = torch.from_numpy(rng.random(len(scores), dtype=np.float32)).logit_(1e-6)
+    relaxed = _stretch(((scores + noise) / _TEMPERATURE).sigmoid())
+    return (relaxed > 0.5) + (relaxed - relaxed.detach())
+
+
+def is_open(scores: torch.Tensor) -> np.ndarray:
+    """Return which gates are open once the noise is off."""
+    return (_stretch(scores.sigmoid()) > 0.5).numpy()
+
+
+def expected_l0(scores: torch.Tensor) -> torch.Tensor:
+    """Return the expected number of gates whose relaxed value is above 0."""
+    return (scores - _TEMPERATURE * math.log(-_LOW / _HIGH)).sigmoid().sum()
+
+
+def saturation(scores: torch.Tensor) -> torch.Tensor:
+    """Return a penalty without which whole layers get stuck open or closed."""
+    return 0.03 * (scores.abs() - _SATURATED).relu().square().sum()
+
+
+def _stretch(shares: torch.Tensor) -> torch.Tensor:
+    return (_LOW + shares * (_HIGH - _LOW)).clamp(0, 1)
+
+
+class LayerGates(torch.nn.Module):
+    """One layer's baseline, and a score for each of its messages."""
+
+    def __init__(self, messages: Messages, rng: np.random.Generator) -> None:
+        super().__init__()
+        # In units of the messages, so that one learning rate suits every model.
+        self.message_size = _typical_size(messages.contents)
+        width = messages.contents.shape[1]
+        self.unit_baseline = _parameter(rng.uniform(-1, 1, width) / math.sqrt(width))
+
+    @property
+    def baseline(self) -> torch.Tensor:
+        """The vector that stands in for a dropped message."""
+        return self.message_size * self.unit_baseline
+
+    def forward(self, messages: Messages) -> torch.Tensor:
+        """Return the scores, of shape (n_edges,)."""
+        raise NotImplementedError
+
+
+class FreeGates(LayerGates):
+    """A free number for each message of one example: the non-amortised gates."""
+
+    def __init__(self, messages: Messages, use_baseline: bool, rng: np.random.Generator) -> None:
+        super().__init__(messages, rng)
+        self.message_size *= use_baseline
+        self.scores = _parameter(rng.normal(-1, 1, len(messages.slots)))
+
+    def forward(self, messages: Messages) -> torch.Tensor:
+        """Return the scores of the messages that the gates were built for."""
+        return self.scores + _OFFSET
+
+
+class GateNetwork(LayerGates):
+    """g = w · ReLU((LN(W₁ h_u) + LN(W₂ m_uv) + LN(W₃ h_v) + b) / 3) + b′ + MLP(φ_uv).
+
+    It is shared by all edges u → v, and reads the states h before the layer, never a prediction.
+    The last term is not in the paper. φ holds a few measures that mean the same for every class,
+    so a rule about them is learnt from all nodes at once, and holds on other nodes.
+    """
+
+    def __init__(self, messages: Messages, hidden_size: int, rng: np.random.Generator) -> None:
+        super().__init__(messages, rng)
+        self.state_size = _typical_size(messages.states)
+        widths = messages.states.shape[1], messages.contents.shape[1], messages.states.shape[1]
+        self.readers = torch.nn.ModuleList(_Reader(width, hidden_size, rng) for width in widths)
+        measures = _measures(messages)
+        self.measure_means = measures.sum(dim=0) / max(len(measures), 1)
+        spreads = [_typical_size(column) for column in (measures - self.measure_means).T]
+        # A measure that hardly varies here must not be blown up on another graph.
+        self.measure_spreads = torch.tensor(spreads, dtype=torch.float32).clamp(min=0.05)
+        self.measure_weight = glorot(measures.shape[1], hidden_size, rng)
+        self.measure_bias = _parameter(rng.normal(0, 0.3, hidden_size))
+        # At zero, every gate starts open.
+        self.outputs, self.bias = _parameter(np.zeros((2, hidden_size))), _parameter(np.zeros(()))
+
+    def forward(self, messages: Messages) -> torch.Tensor:
+        """Return the scores of any messages of this layer, on any graph."""
+        states, contents = messages.states / self.state_size, messages.contents / self.message_size
+        inputs = zip(self.readers, (states, contents, states), strict=True)
+        # Each term is computed once per node, and one sparse product averages an edge's three.
+        terms = torch.cat([reader(rows) for reader, rows in inputs])
+        by_states = (messages.derived("terms", lambda: _terms_of_edges(messages)) @ terms).relu()
+        measures = (_measures(messages) - self.measure_means) / self.measure_spreads
+        by_measures = torch.addmm(self.measure_bias, measures, self.measure_weight).relu_()
+        return by_states @ self.outputs[0] + by_measures @ self.outputs[1] + (self.bias + _OFFSET)
+
+
+class _Reader(torch.nn.Module):
+    """LN(W x + c). Without c, the norm would hide how long x is."""
+
+    def __init__(self, n_inputs: int, n_outputs: int, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.weight = glorot(n_inputs, n_outputs, rng)
+        self.offset = _parameter(rng.uniform(-1, 1, n_outputs))
+        self.gain, self.bias = _parameter(np.ones(n_outputs)), _parameter(np.zeros(n_outputs))
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        mixed = torch.addmm(self.offset, rows, self.weight)
+        return layer_norm(mixed, self.gain.shape, self.gain, self.bias)
+
+
+def _terms_of_edges(messages: Messages) -> SparseMatrix:
+    """Return the matrix that averages each edge's rows of a `GateNetwork`'s stacked terms."""
+    (sources, targets, _), n_rows = messages.edges, len(messages.states)
+    starts = np.cumsum([n_rows, len(messages.contents), n_rows])
+    columns = np.column_stack([sources, starts[0] + messages.content_rows, starts[1] + targets])
+    values = np.full(columns.size, 1 / 3, dtype=np.float32)
+    parts = values, columns.ravel(), 3 * np.arange(len(sources) + 1)
+    matrix = sp.csr_array(parts, shape=(len(sources), starts[2]))
+    return SparseMatrix.from_scipy(matrix, torch.device("cpu"))
+
+
+def _measures(messages: Messages) -> torch.Tensor:
+    """Return φ: the states' cosine, and the logs of their lengths, the in-degree and the weight."""
+
+    def build() -> torch.Tensor:
+        sources, targets, _ = messages.edges
+        states = messages.states.numpy()
+        lengths = np.maximum(np.linalg.norm(states, axis=1), _SMALLEST)
+        directions = states / lengths[:, None]
+        cosines = np.einsum("ij,ij->i", directions[sources], directions[targets])
+        sizes = [lengths[sources], lengths[targets], np.bincount(targets)[targets] + 1]
+        logs = np.log(np.column_stack([*sizes, np.maximum(messages.weights, _SMALLEST)]))
+        return torch.tensor(np.column_stack([cosines, logs]), dtype=torch.float32)
+
+    return messages.derived("measures", build)
+
+
+def _typical_size(values: torch.Tensor) -> float:
+    return (float(values.square().mean().sqrt()) if values.numel() else 0.0) or 1.0
+
+
+def _parameter(values: np.ndarray) -> torch.nn.Parameter:
+    return torch.nn.Parameter(torch.tensor(values, dtype=torch.float32))
