@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -175,7 +176,7 @@ def is_preamble(row: Row, width: int) -> bool:
 
 def fold(name: str) -> str:
     """Return the form in which names that people type are compared."""
-    return " ".join(name.casefold().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def as_text(value: Any) -> str:

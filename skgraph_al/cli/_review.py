@@ -41,7 +41,7 @@ def audit(folder: Path, number: int | None) -> None:
 def log(folder: Path, id: str | None, number: int) -> None:
     """List the latest answers, with their entry numbers."""
     with opened(folder) as project:
-        say("\n".join(map(answer_line, project.answers(id)[-number:])) or "No answers yet.")
+        say("\n".join(map(answer_line, project.answers(id, last=number))) or "No answers yet.")
 
 
 @click.command()

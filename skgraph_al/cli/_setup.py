@@ -108,7 +108,7 @@ def add(
     graph: Path | None,
     embeddings: Path | None,
 ) -> None:
-    """Add nodes and edges, from files with the same columns as the first."""
+    """Add nodes and edges. The files have the same columns as the first."""
     with opened(folder) as project:
         before = project.status().n_nodes
         grown = project.add(nodes, edges, graph_file=graph, embeddings=embeddings)

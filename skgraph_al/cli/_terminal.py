@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from skgraph_al.project import Desk, Question
 
 _KEYS = "[y]es  [n]o  [s]kip  other [c]lass  [u]ndo  [q]uit: "
+_ANSWERS = {"y": True, "yes": True, "n": False, "no": False, "s": None, "skip": None}
 _LONGEST_TEXT = 2000
 
 
@@ -54,18 +55,21 @@ def _take_reply(desk: "Desk", question: "Question", expert: str) -> bool:
         key = _read(_KEYS, one_key=True).lower()
         if key in ("q", "quit"):
             return False
-        if key in ("u", "undo") and (last := desk.last_answer(expert)):
-            desk.undo(last.entry, expert)
+        if key in _ANSWERS:
+            desk.project.answer(question.key, _ANSWERS[key], expert)
             return True
-        if key == "c":
-            say("Classes: " + ", ".join(desk.project.classes))
-            key = f"is {_read('Which one? ')}"
-        try:
-            if key:
-                desk.project.answer(question.key, None if key == "s" else key, expert)
+        if key in ("u", "undo"):
+            if last := desk.last_answer(expert):
+                desk.undo(last.entry, expert)
                 return True
-        except ValueError:
-            say("Nothing to undo." if key in ("u", "undo") else "That is no key or class here.")
+            say("Nothing to undo.")
+        elif key in ("c", "class"):
+            say("Classes: " + ", ".join(desk.project.classes))
+            try:
+                desk.project.answer(question.key, f"is {_read('Which one? ')}", expert)
+                return True
+            except ValueError:
+                say("There is no such class.")
 
 
 def _read(prompt: str, *, one_key: bool = False) -> str:

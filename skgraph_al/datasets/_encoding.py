@@ -16,6 +16,8 @@ from skgraph_al.graph import knn_adjacency, read_features
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _TERM = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}"
 _MAX_TERMS = 50_000
+# The exact search compares every pair of nodes.
+_MAX_NODES_WITHOUT_EDGES = 500_000
 
 
 def encode_features(nodes: Nodes, columns: Columns) -> Any:
@@ -58,6 +60,11 @@ def nearest_neighbours(features: Any, n_neighbors: int) -> sp.csr_array:
         raise ValueError(
             "There are no edges and no features to learn from. Give an edge file, or name text, "
             "category or number columns."
+        )
+    if features.shape[0] > _MAX_NODES_WITHOUT_EDGES:
+        raise ValueError(
+            f"Nearest neighbours are found for up to {_MAX_NODES_WITHOUT_EDGES:,} nodes, and there "
+            f"are {features.shape[0]:,}. Give an edge file."
         )
     scaled = read_features(features, None).matrix
     n_nodes = scaled.shape[0]

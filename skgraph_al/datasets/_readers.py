@@ -151,4 +151,11 @@ def _open_table(path: FilePath, columns: Columns) -> Table:
     file = TextFile(path)
     if not columns.header:
         return file.numbered_table()
-    return file.table([columns.id, *columns.features, *columns.show, columns.label or columns.id])
+    table = file.table([columns.id, *columns.features, *columns.show, columns.label or columns.id])
+    # A row of data may hold a "1" too, and would be taken for the header.
+    if columns.id.isdecimal() and not "".join(table.header).isdecimal():
+        raise ValueError(
+            f"The id column is given by number. Give its name, or say that {file.name} has no "
+            "header (--no-header)."
+        )
+    return table

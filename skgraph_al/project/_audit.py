@@ -73,11 +73,12 @@ class Audit(NamedTuple):
         )
 
 
-def audits(store: Store) -> list[Audit]:
+def audits(store: Store, *, latest_only: bool = False) -> list[Audit]:
     """Return every audit with the answers that it has now, the oldest first."""
     results = []
     with store.knowledge() as knowledge:
-        for *sizes, sample in store.db.run("SELECT n_answers, n_predicted, sample FROM audits"):
+        rows = store.db.run("SELECT n_answers, n_predicted, sample FROM audits ORDER BY audit")
+        for *sizes, sample in rows[-1:] if latest_only else rows:
             outcomes = [_outcome(knowledge, *pair) for pair in json.loads(sample)]
             results.append(Audit._make([*sizes, *map(outcomes.count, Audit._fields[2:])]))
     return results

@@ -130,6 +130,4 @@ class Database:
             cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
             if cause is None:
                 raise
-            raise StorageError(
-                f"Cannot use {self.path}: {cause}. Nothing was changed. (SQLite: {error})"
-            ) from error
+            raise StorageError(f"Cannot use {self.path}: {cause}. (SQLite: {error})") from error

@@ -4,6 +4,7 @@ import getpass
 import json
 import random
 import time
+from collections import deque
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 class Project:
     """A graph, its classes and every answer about it. Any number of processes may share it.
 
-    When a method returns, what it did is on disk. When it raises, nothing was changed. Wherever
+    When a method returns, what it did is on disk. When it raises, no answer was changed. Where
     `expert` is optional, it defaults to the login name.
 
     Parameters
@@ -104,21 +105,25 @@ class Project:
         """
         if n < 1 or not days > 0:
             raise ValueError(f"n and days must be positive, got {n} and {days}.")
-        store, path = self.store, None if sheet is None else Path(sheet).expanduser()
+        path = None if sheet is None else Path(sheet).expanduser()
         if path is not None:
-            _sheets.check_replaceable(store, path)
+            _sheets.check_replaceable(self.store, path)
+        questions = self._reserve(n, expert or login_name(), 86_400 * days)
+        # Only now: a sheet must never hold questions that the project did not keep.
+        if path is not None and questions:
+            _sheets.write_sheet(self.store, path, questions)
+        return questions
+
+    def _reserve(self, n: int, expert: str, seconds: float) -> list[Question]:
+        store, attempt = self.store, 0
         planned: list[Pair] = []
-        attempt = 0
         while True:
             with store.db.transaction():
-                who = store.catalog.enrol(expert or login_name())
+                who = store.catalog.enrol(expert)
                 pairs = choose(store, who, planned, n)
                 if len(pairs) == n or (attempt and len(planned) < n) or attempt == N_ATTEMPTS:
-                    asked = store.reserve(pairs, who.name, 86_400 * days, live=False)
-                    questions = as_questions(store.catalog, asked)
-                    if path is not None and questions:
-                        _sheets.write_sheet(path, questions)
-                    return questions
+                    asked = store.reserve(pairs, who.name, seconds, live=False)
+                    return as_questions(store.catalog, asked)
             fit = self.model.current()
             self.model.record_drift(fit)
             planned, attempt = fit.plan(who, n, taken_nodes(store)), attempt + 1
@@ -164,12 +169,12 @@ class Project:
         name = None if expert is None else self.store.catalog.expert(expert).name
         return self.store.release("expert = coalesce(?, expert)", name)
 
-    def answers(self, id: str | None = None) -> list[Answer]:
-        """Return the answers that stand, about one node or all, the oldest first."""
+    def answers(self, id: str | None = None, *, last: int | None = None) -> list[Answer]:
+        """Return the answers that stand, about one node or all, in order; or the `last` few."""
         with self.store.knowledge() as knowledge:
             catalog = self.store.catalog
-            every = list(knowledge.entries.values())
-            return as_answers(catalog, every if id is None else knowledge.about(catalog.node(id)))
+            every = knowledge.entries.values() if id is None else knowledge.about(catalog.node(id))
+            return as_answers(catalog, list(deque(every, maxlen=last)))
 
     def conflicts(self) -> dict[str, list[Answer]]:
         """Return, by node id, the answers that leave that node no class."""

@@ -75,8 +75,8 @@ def read_answer(value: Any, asked: int, codes: dict[str, int]) -> tuple[int, str
     word = fold(as_text(value)) or "unknown"
     # Among classes 0, 1 and 2, the answer "1" could be a "yes" or a class.
     clash = not _KIND_OF_WORD.keys().isdisjoint(codes)
-    if word in _KIND_OF_WORD:
-        return asked, _KIND_OF_WORD[word]
+    if kind := _KIND_OF_WORD.get(word if word in codes else word.rstrip(".!")):
+        return asked, kind
     if word.startswith("is ") and word not in codes and word[3:] in codes:
         return codes[word[3:]], "exact"
     if word in codes and not clash:

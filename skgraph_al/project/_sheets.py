@@ -1,10 +1,12 @@
 """Question sheets: written for a spreadsheet, and read back however it saved them."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from skgraph_al._tables import FilePath, TextFile, fold, some
+from skgraph_al.project._database import StorageError
 from skgraph_al.project._files import as_plain_text, check_output, write_rows
 from skgraph_al.project._records import Question, read_answer
 from skgraph_al.project._store import Asked, Store
@@ -34,15 +36,22 @@ class _Reply(NamedTuple):
     question: str | None
 
 
-def write_sheet(path: Path, questions: list[Question]) -> None:
-    """Write one row per question, with an empty answer."""
+def write_sheet(store: Store, path: Path, questions: list[Question]) -> None:
+    """Write one row per question, with an empty answer. If that fails, free the questions."""
     shown = list(questions[0].fields)
     header = [*_COLUMNS, *(f"node {name}" if fold(name) in _COLUMNS else name for name in shown)]
     rows = [[each.key, each.id, each.label, "", *each.fields.values()] for each in questions]
     if any(each.description for each in questions):
         header.append("class description")
         rows = [[*row, each.description] for row, each in zip(rows, questions, strict=True)]
-    write_rows(path, [header, *rows])
+    try:
+        check_replaceable(store, path)  # someone may have saved it while the model was fitted
+        write_rows(path, [header, *rows])
+    except OSError:
+        with suppress(StorageError), store.db.transaction():
+            for each in questions:
+                store.release("question = ?", each.key)
+        raise
 
 
 def check_replaceable(store: Store, path: Path) -> None:

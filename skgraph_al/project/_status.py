@@ -114,5 +114,5 @@ def read_status(store: Store) -> Status:
             n_conflicts=knowledge.n_nodes("conflict"),
             n_reserved=len(store.reserved()),
             drift=drift and Drift(*drift),
-            audit=next(reversed(audits(store)), None),
+            audit=next(iter(audits(store, latest_only=True)), None),
         )

@@ -181,6 +181,7 @@ def test_a_graph_grows(read, write):
     [
         ({"text": "kind"}, "would read the answers off it"),
         ({"text": "titel"}, "no column 'titel'; it has 'id', 'title'"),
+        ({"nodes": "1,fox\n2,kite\n3,elk", "id": "1"}, "has no header"),
         ({"nodes": ""}, "nodes.csv is empty"),
         ({"nodes": NODES.partition("\n")[0]}, "has no nodes"),
         ({"nodes": b"PK\x03\x04\x14\x00\x00"}, "not text"),

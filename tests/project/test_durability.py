@@ -65,6 +65,7 @@ def test_a_hundred_kills_lose_and_double_nothing(project):
             # As a client would, each writer sends the unacknowledged answer again.
             feed(writer, keys[n_done : n_done + 50])
             assert writer.stdout.readline() == "ready\n"
+            n_done += sum(bool(writer.stdout.readline()) for _ in range(rng.randrange(2)))
             time.sleep(rng.uniform(0, 0.01))
             writer.send_signal(signal.SIGKILL)
             n_done += len(writer.stdout.read().split())

@@ -115,7 +115,7 @@ def test_words_for_answers():
     def kinds(words, codes):
         return {read_answer(word, 0, codes) for word in words}
 
-    assert kinds(["Y", "yes", "TRUE", "1", " Yes ", True, 1], {}) == {(0, "yes")}
+    assert kinds(["Y", "yes", "TRUE", "1", " Yes. ", True, 1], {}) == {(0, "yes")}
     assert kinds(["N", "no", "FALSE", "0", False, 0], {}) == {(0, "no")}
     assert kinds(["?", "Don't know", "skip", None], {}) == {(0, "unknown")}
     numbered = {"0": 0, "1": 1, "2": 2}

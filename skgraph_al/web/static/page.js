@@ -9,6 +9,7 @@ const SAID = { yes: "yes to", no: "no to", unknown: "skipped", exact: "it is" };
 let project = null;
 let view = null;
 let isBusy = false;
+let isRecalled = false;
 
 function element(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className, dir: "auto" });
@@ -62,7 +63,7 @@ function show(next) {
   $("asking").hidden = $("around").hidden = $("other").disabled = !question;
   $("done").hidden = Boolean(question);
   $("undo").disabled = !last;
-  $("last").textContent = last ? `Saved for ${last.id}: ${SAID[last.answer]} ${last.label}` : "";
+  $("last").textContent = last ? `Saved: ${SAID[last.answer]} ${last.label} (${last.id})` : "";
   if (question) showQuestion(question, view.neighbours);
   showProgress(view.progress);
 }
@@ -129,13 +130,14 @@ async function welcome() {
   $("name").focus();
 }
 
-// A returning expert keeps the classes that were set for them.
+// A returning expert keeps the classes that were set for them, and passes them to no one else.
 function recallClasses() {
   const typed = $("name").value.trim().toLowerCase();
   const known = project.experts.find(([name]) => name.toLowerCase() === typed);
-  if (!known) return;
+  if (!known && !isRecalled) return;
+  isRecalled = Boolean(known);
   for (const box of $("known").querySelectorAll("input")) {
-    box.checked = known[1] === null || known[1].includes(box.value);
+    box.checked = known?.[1]?.includes(box.value) ?? true;
   }
 }
 
