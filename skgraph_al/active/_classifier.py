@@ -30,6 +30,9 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         The most to spend, initial labels included. By default `full_budget`.
     oracle : {"yes_no", "exact"}, default="yes_no"
         The kind of answer bought after the initial labels.
+    oracle_error_rate : float, default=0
+        The share of wrong answers, initial labels included. The estimator's own `error_rate`
+        says how many it expects.
     costs : Costs, optional
     n_initial : int, optional
         Random nodes that start with an exact label. By default 2 × n_classes, or as many as half
@@ -66,6 +69,7 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         budget: float | None = None,
         *,
         oracle: str = "yes_no",
+        oracle_error_rate: float = 0.0,
         costs: Costs | None = None,
         n_initial: int | None = None,
         n_rounds: int = 18,
@@ -76,6 +80,7 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         self.strategy = strategy
         self.budget = budget
         self.oracle = oracle
+        self.oracle_error_rate = oracle_error_rate
         self.costs = costs
         self.n_initial = n_initial
         self.n_rounds = n_rounds
@@ -132,8 +137,12 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
     ) -> Iterator[dict[str, float]]:
         """Teach `learner` round by round, and yield what has been spent after each."""
         costs = self.costs or Costs()
-        exact = ExactOracle(pool, truth, costs.exact_price(n_classes))
-        yes_no = YesNoOracle(pool, truth, costs.question)
+        errors: dict[str, Any] = {
+            "error_rate": self.oracle_error_rate,
+            "random_state": make_generator(self.random_state, 1),
+        }
+        exact = ExactOracle(pool, truth, costs.exact_price(n_classes), **errors)
+        yes_no = YesNoOracle(pool, truth, costs.question, **errors)
         price = exact.price if self.oracle == "exact" else yes_no.price
         budget = full_budget(n_classes, costs) if self.budget is None else self.budget
         check_number("budget", budget, positive=True)

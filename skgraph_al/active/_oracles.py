@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import column_or_1d
 
-from skgraph_al._parameters import check_number
+from skgraph_al._parameters import check_number, make_generator
 from skgraph_al.graph import NodeIndex
 
 
@@ -52,8 +52,19 @@ def full_budget(n_classes: int, costs: Costs | None = None) -> float:
 
 
 class _Oracle:
-    def __init__(self, nodes: Any, labels: Any, price: float = 1) -> None:
+    def __init__(
+        self,
+        nodes: Any,
+        labels: Any,
+        price: float = 1,
+        *,
+        error_rate: float = 0.0,
+        random_state: Any = None,
+    ) -> None:
         check_number("price", price, positive=True)
+        check_number("error_rate", error_rate, below=1)
+        self._rng = make_generator(random_state)
+        self.error_rate = error_rate
         self._labels = column_or_1d(labels)
         self._index = NodeIndex(len(self._labels), nodes)
         self.price = price
@@ -69,9 +80,14 @@ class _Oracle:
         self.n_answers += len(labels)
         return labels
 
+    def _errs(self, n_answers: int) -> np.ndarray:
+        return self._rng.random(n_answers) < self.error_rate
+
 
 class ExactOracle(_Oracle):
     """An expert who names the class of any of `nodes`, at `price` each.
+
+    With the chance `error_rate`, the answer is one of the other classes, drawn at random.
 
     Examples
     --------
@@ -82,11 +98,17 @@ class ExactOracle(_Oracle):
 
     def label(self, nodes: Any) -> np.ndarray:
         """Return the class of each node id."""
-        return self._reveal(nodes)
+        labels = self._reveal(nodes)
+        if self.error_rate and len(classes := np.unique(self._labels)) > 1:
+            shifts = self._errs(len(labels)) * self._rng.integers(1, len(classes), len(labels))
+            labels = classes[(np.searchsorted(classes, labels) + shifts) % len(classes)]
+        return labels
 
 
 class YesNoOracle(_Oracle):
     """An expert who only says whether one of `nodes` has a given class, at `price` each.
+
+    With the chance `error_rate`, the answer is flipped.
 
     Examples
     --------
@@ -100,4 +122,4 @@ class YesNoOracle(_Oracle):
         asked = np.ravel(classes)
         if len(asked) != len(nodes):
             raise ValueError(f"Got {len(nodes)} nodes but {len(asked)} classes.")
-        return self._reveal(nodes) == asked
+        return (self._reveal(nodes) == asked) != self._errs(len(asked))

@@ -9,6 +9,8 @@ from scipy.optimize import minimize_scalar
 from skgraph_al.linear._softmax import SoftmaxLikelihood, maximize
 
 _N_UPDATES = 3
+OVER = 1
+KAPPA = 1
 _ROUGH_TOLERANCE = 1e-3
 # The usual variances count as much as this many well-determined weights.
 _PRIOR_STRENGTH = 4
@@ -75,13 +77,14 @@ def fit_posterior(
         if updates_left:
             determined = n_free * np.bincount(groups, 1 - np.diag(covariance))
             sizes = np.bincount(groups, (weights**2).sum(axis=0))
-            variances = (sizes + _PRIOR_STRENGTH * usual_variances) / (determined + _PRIOR_STRENGTH)
+            wanted = (sizes + _PRIOR_STRENGTH * usual_variances) / (determined + _PRIOR_STRENGTH)
+            variances = variances * (wanted / variances) ** OVER
 
     duals = -likelihood.loss(scores)[1]
     # One Newton step from the fit gives each label's scores as if it had been left out.
     spreads = ((scaled @ covariance) * scaled).sum(axis=1)
     own_share = spreads * curvature.sum(axis=0) / n_free
-    left_out = scores - duals * spreads / np.maximum(1 - own_share, 1e-6)
+    left_out = scores - KAPPA * duals * spreads / np.maximum(1 - own_share, 1e-6)
     covariance *= np.outer(scales, scales)
     sharpness = _best_sharpness(likelihood, left_out)
     return Posterior(weights.T, covariance, variances, sharpness, duals.T, n_iter)

@@ -25,7 +25,7 @@ class SoftmaxLikelihood:
         return float(losses @ self.weights), (before - after) * self.weights
 
     def curvature(self, scores: np.ndarray) -> np.ndarray:
-        """Return the Hessian's diagonal, without the negative part that a candidate set can have."""
+        """Return the Hessian's diagonal, less the negative part that a candidate set can have."""
         _, before, after = self._beliefs(scores)
         after[:, self._is_soft] = 0
         return np.maximum(before * (1 - before) - after * (1 - after), 0) * self.weights

@@ -77,7 +77,7 @@ class Belief:
         # Each class of a conflicted node has been refused already.
         for targets in (self.targets, *(each.targets_ for each in self._fitted)):
             self.is_open[targets.nodes[targets.is_conflicted]] = False
-        self.is_askable = self.candidates & self.is_open[:, None]
+        self.is_askable: np.ndarray = self.candidates & self.is_open[:, None]
         if hasattr(learner, "withhold_questions"):
             learner.withhold_questions(self)
         self.error_rate = getattr(self.estimators[0], "error_rate", 0.0)
