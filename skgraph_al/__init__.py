@@ -36,7 +36,16 @@ __all__ = [
     "TorchGraphClassifier",
 ]
 
-_SUBPACKAGES = ("active", "classifiers", "datasets", "graph", "labels", "plotting", "strategies")
+_SUBPACKAGES = (
+    "active",
+    "classifiers",
+    "datasets",
+    "explain",
+    "graph",
+    "labels",
+    "plotting",
+    "strategies",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -67,13 +67,13 @@ def non_amortized_mask(
     use_baselines: bool = True,
     tolerance: float = 0.15,
     learning_rate: float = 0.3,
-    max_iter: int = 100,
+    max_iter: int = 250,
     random_state: Any = None,
     **graph: Any,
 ) -> Explanation:
     """Explain a node with GraphMask's objective, but a free gate per message, fitted to it alone.
 
-    The node keeps its class. If no mask is found within `tolerance`, every message is kept.
+    The node keeps its class, and its probabilities to within `tolerance`.
 
     Parameters
     ----------
@@ -85,9 +85,8 @@ def non_amortized_mask(
     settings, rng = Settings(tolerance, 1, learning_rate, max_iter), make_generator(random_state)
     model, position, run = _one_node(estimator, node, graph)
     gates = Gates(FreeGates(layer, use_baselines, rng) for layer in run.layers)
-    is_found = train_gates(gates, run, None, settings, rng)
-    kept, baselines = gates.decide(run)
-    return _explain(model, position, run, [each | (not is_found) for each in kept], baselines)
+    train_gates(gates, run, None, settings, rng)
+    return _explain(model, position, run, *gates.decide(run))
 
 
 def _one_node(estimator: Any, node: Any, graph: dict[str, Any]) -> tuple[ModelOnGraph, int, Pass]:

@@ -12,7 +12,7 @@ from skgraph_al.nn import SparseMatrix, glorot
 
 _TEMPERATURE = 1 / 3
 _LOW, _HIGH = -0.2, 1.0
-# Added to every score, so that training starts from the model as it is.
+# The first bias of every score, so that training starts from the model as it is.
 _OFFSET = 3.0
 _SMALLEST = 1e-4
 # Past this score a gate all but never flips, so no gradient could bring it back.
@@ -54,6 +54,7 @@ class LayerGates(torch.nn.Module):
         self.message_size = _typical_size(messages.contents)
         width = messages.contents.shape[1]
         self.unit_baseline = _parameter(rng.uniform(-1, 1, width) / math.sqrt(width))
+        self.bias = _parameter(np.array(_OFFSET))
 
     @property
     def baseline(self) -> torch.Tensor:
@@ -75,7 +76,7 @@ class FreeGates(LayerGates):
 
     def forward(self, messages: Messages) -> torch.Tensor:
         """Return the scores of the messages that the gates were built for."""
-        return self.scores + _OFFSET
+        return self.scores + self.bias
 
 
 class GateNetwork(LayerGates):
@@ -99,7 +100,7 @@ class GateNetwork(LayerGates):
         self.measure_weight = glorot(measures.shape[1], hidden_size, rng)
         self.measure_bias = _parameter(rng.normal(0, 0.3, hidden_size))
         # At zero, every gate starts open.
-        self.outputs, self.bias = _parameter(np.zeros((2, hidden_size))), _parameter(np.zeros(()))
+        self.outputs = _parameter(np.zeros((2, hidden_size)))
 
     def forward(self, messages: Messages) -> torch.Tensor:
         """Return the scores of any messages of this layer, on any graph."""
@@ -110,7 +111,7 @@ class GateNetwork(LayerGates):
         by_states = (messages.derived("terms", lambda: _terms_of_edges(messages)) @ terms).relu()
         measures = (_measures(messages) - self.measure_means) / self.measure_spreads
         by_measures = torch.addmm(self.measure_bias, measures, self.measure_weight).relu_()
-        return by_states @ self.outputs[0] + by_measures @ self.outputs[1] + (self.bias + _OFFSET)
+        return by_states @ self.outputs[0] + by_measures @ self.outputs[1] + self.bias
 
 
 class _Reader(torch.nn.Module):

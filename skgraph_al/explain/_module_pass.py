@@ -60,6 +60,17 @@ class ModulePass(Pass):
         self.logits = logits[self._outputs]
         reach = reaching([edges for edges, _, _ in calls], outputs, len(logits))
         self.layers = [_messages(*call, mask) for call, mask in zip(calls, reach, strict=True)]
+        if nodes is None:
+            self._check_gates_matter()
+
+    def _check_gates_matter(self) -> None:
+        """Refuse a module that drops the gate's result, since no message would seem needed."""
+        if not any(len(layer.slots) for layer in self.layers):
+            return
+        closed = [np.zeros(len(layer.slots), dtype=bool) for layer in self.layers]
+        # Unlike zeros, NaN shows through any arithmetic.
+        if torch.equal(self.keeping(closed, [b / 0 for b in self.zero_baselines()]), self.logits):
+            raise ValueError(f"The module does not use what gate returns. {PROTOCOL}")
 
     def _run(self, gates: Sequence[Gate | None]) -> torch.Tensor:
         left = list(zip(gates, self.layers, strict=True))

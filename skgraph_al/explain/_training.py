@@ -17,8 +17,7 @@ from skgraph_al.explain._passes import Gate, Pass
 from skgraph_al.nn._training import Adam
 
 _STEPS_PER_CHECK = 5
-# The multipliers start high, so that gates close gradually and from the safe side.
-_FIRST_MULTIPLIERS = 0.2, 4.0
+_REOPENING_STEPS = 0.05 * 1.3 ** np.arange(80)
 _MULTIPLIER_RATE = 0.03
 _MULTIPLIER_RANGE = 1e-2, 1e2
 
@@ -59,6 +58,12 @@ class Gates(torch.nn.ModuleList):
             pairs = zip(layers, run.layers, strict=True)
             return [is_open(gates(each)) for gates, each in pairs], [g.baseline for g in layers]
 
+    def raise_scores(self, amount: float) -> None:
+        """Add `amount` to every score, which opens the gates that were closest to open."""
+        layers: Any = list(self)
+        for layer in layers:
+            layer.bias.data += amount
+
     def measure(self, run: Pass) -> tuple[int, Change]:
         """Return how many messages of `run` are kept, and what that does to its predictions."""
         kept, baselines = self.decide(run)
@@ -70,7 +75,8 @@ class Multipliers:
     """The Lagrange multipliers of the bounds on divergence and on changed predictions."""
 
     def __init__(self, settings: Settings, n_nodes: int) -> None:
-        self.values = np.array(_FIRST_MULTIPLIERS)
+        # They start high, so that gates close gradually and from the safe side.
+        self.values = np.clip([0.03 / settings.tolerance, 4.0], *_MULTIPLIER_RANGE)
         # Half a node stands in for a bound of none, which leaves no slack to measure by.
         self._bounds = np.array(
             [settings.tolerance, max(1 - settings.min_agreement, 0.5 / n_nodes)]
@@ -83,37 +89,63 @@ class Multipliers:
         self.values = np.clip(self.values * factors, *_MULTIPLIER_RANGE)
 
 
+class Sparsest:
+    """Remember the gates' sparsest state that meets the bounds on every pass."""
+
+    def __init__(self, gates: Gates, run: Pass, held_out: Pass | None, settings: Settings) -> None:
+        self._gates, self._run, self._held_out, self._settings = gates, run, held_out, settings
+        self._state, self._fewest = copy.deepcopy(gates.state_dict()), math.inf
+        self.on_held_out: list[Change] = []
+
+    def observe(self) -> bool:
+        """Measure the gates as they stand, and tell whether they meet the bounds."""
+        if self._held_out is not None:
+            self.on_held_out = [self._gates.measure(self._held_out)[1]]
+        if not all(map(self._settings.allows, self.on_held_out)):
+            return False
+        n_kept, change = self._gates.measure(self._run)
+        if self._settings.allows(change) and n_kept <= self._fewest:
+            self._state, self._fewest = copy.deepcopy(self._gates.state_dict()), n_kept
+        return self._settings.allows(change)
+
+    def restore(self) -> None:
+        """Put the gates in that state."""
+        self._gates.load_state_dict(self._state)
+
+
 def train_gates(
     gates: Gates, run: Pass, held_out: Pass | None, settings: Settings, rng: np.random.Generator
-) -> bool:
-    """Train `gates` in place, and tell whether they ever met the bounds.
-
-    Layers join from last to first. The gates end in their sparsest state that met the bounds on
-    both passes, or else as they began.
-    """
+) -> None:
+    """Train `gates` in place, to the sparsest state found that meets the bounds on both passes."""
     multipliers = Multipliers(settings, len(run.logits))
-    best, fewest = copy.deepcopy(gates.state_dict()), math.inf
+    sparsest = Sparsest(gates, run, held_out, settings)
+    # Layers join from last to first.
     for first in range(len(gates) - 1, 0, -1):
         stage = Stage(gates, first, run, rng)
         for _ in range(settings.max_iter // 10):
             stage.step(multipliers, settings.learning_rate)
 
     stage = Stage(gates, 0, run, rng)
-    on_held_out: list[Change] = []
-    steps_left = range(settings.max_iter - 1, -1, -1)
+    steps_left = range(settings.max_iter, 0, -1)
     for left in tqdm(steps_left, unit="step", leave=False, disable=not settings.verbose):
-        rate = settings.learning_rate * min(1, 2 * (left + 1) / settings.max_iter)
+        rate = settings.learning_rate * min(1, 2 * left / settings.max_iter)
         # The gates fit their own nodes too well, so the held-out ones also steer the multipliers.
-        multipliers.ascend([stage.step(multipliers, rate), *on_held_out])
-        if left % _STEPS_PER_CHECK:
-            continue
-        on_held_out = [] if held_out is None else [gates.measure(held_out)[1]]
-        if all(map(settings.allows, on_held_out)):
-            n_kept, change = gates.measure(run)
-            if n_kept <= fewest and settings.allows(change):
-                best, fewest = copy.deepcopy(gates.state_dict()), n_kept
-    gates.load_state_dict(best)
-    return fewest < math.inf
+        multipliers.ascend([stage.step(multipliers, rate), *sparsest.on_held_out])
+        if left % _STEPS_PER_CHECK == 0:
+            sparsest.observe()
+
+    # Training ends near the bounds, but on either side. Open gates always meet them.
+    for amount in _REOPENING_STEPS:
+        if sparsest.observe():
+            break
+        gates.raise_scores(amount)
+    sparsest.restore()
+
+
+class _AdamWithRate(Adam):
+    def step_at(self, rate: float, gradients: tuple[torch.Tensor, ...]) -> None:
+        self._rate = rate
+        self.step(gradients)
 
 
 class Stage:
@@ -123,7 +155,7 @@ class Stage:
         self._layers: list[Any] = list(gates)[first:]
         self._first, self._run, self._rng = first, run, rng
         self._parameters: list[torch.Tensor] = [p for g in self._layers for p in g.parameters()]
-        self._optimizer = Adam(self._parameters, 0, 0)
+        self._optimizer = _AdamWithRate(self._parameters, 0, 0)
         self._n_messages = max(sum(len(layer.slots) for layer in run.layers), 1)
 
     def step(self, multipliers: Multipliers, rate: float) -> Change:
@@ -143,8 +175,9 @@ class Stage:
             + multipliers.values[0] * divergence(run.logits, logits)
             + multipliers.values[1] * lead_shift(run.logits, logits)
         )
+        if not loss.isfinite():
+            raise ValueError("Training the gates diverged. Lower learning_rate.")
         gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
         with torch.no_grad():
-            self._optimizer._rate = rate
-            self._optimizer.step(gradients)
+            self._optimizer.step_at(rate, gradients)
         return Change.between(run.logits, logits.detach())

@@ -6,5 +6,8 @@ if find_spec("matplotlib") is None:
     raise ImportError('Plots need matplotlib. In a checkout, run: pip install ".[plot]"')
 
 from skgraph_al.plotting._curves import plot_learning_curves
+from skgraph_al.plotting._explanation import plot_explanation
+from skgraph_al.plotting._explanation_terms import plot_contributions
+from skgraph_al.plotting._relevance import plot_class_relevance
 
-__all__ = ["plot_learning_curves"]
+__all__ = ["plot_class_relevance", "plot_contributions", "plot_explanation", "plot_learning_curves"]
