@@ -56,7 +56,7 @@ def _take_reply(desk: "Desk", question: "Question", expert: str) -> bool:
         if key in ("q", "quit"):
             return False
         if key in _ANSWERS:
-            desk.project.answer(question.key, _ANSWERS[key], expert)
+            desk.answer(question.key, _ANSWERS[key], expert)
             return True
         if key in ("u", "undo"):
             if last := desk.last_answer(expert):
@@ -66,7 +66,7 @@ def _take_reply(desk: "Desk", question: "Question", expert: str) -> bool:
         elif key in ("c", "class"):
             say("Classes: " + ", ".join(desk.project.classes))
             try:
-                desk.project.answer(question.key, f"is {_read('Which one? ')}", expert)
+                desk.answer(question.key, f"is {_read('Which one? ')}", expert)
                 return True
             except ValueError:
                 say("There is no such class.")

@@ -83,6 +83,13 @@ class Desk:
                 return question
         return None
 
+    def answer(self, key: str, answer: bool | str | None, expert: str) -> int:
+        """Do as `Project.answer`, and reserve the next question in the same write to disk."""
+        with self._store.db.transaction():
+            entry = self.project.answer(key, answer, expert)
+            self._current_or_next(self._store.catalog.expert(expert))
+        return entry
+
     def undo(self, entry: int, expert: str) -> None:
         """Withdraw an answer, and make its question the expert's open one again."""
         with self._store.db.transaction():

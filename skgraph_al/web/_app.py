@@ -89,7 +89,7 @@ def _expert(desk: Desk, body: Body) -> Body:
 
 def _answer(desk: Desk, body: Body) -> Body:
     key, answer, expert = (_field(body, name, str) for name in ("key", "answer", "expert"))
-    desk.project.answer(key, answer, expert)
+    desk.answer(key, answer, expert)
     return _after_saving(desk, body)
 
 

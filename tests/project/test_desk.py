@@ -18,7 +18,7 @@ def test_four_experts_label_everything_with_no_question_twice(desk, project, tru
     def work(expert):
         asked = []
         while question := desk.question(expert):
-            project.answer(question.key, truth[question.id] == question.label)
+            desk.answer(question.key, truth[question.id] == question.label, expert)
             asked.append(question[1:3])
         return asked
 

@@ -60,13 +60,18 @@ def logged(project):
 
 def test_a_hundred_kills_lose_and_double_nothing(project):
     keys, rng, n_done = reserve(project, 5000), random.Random(0), 0
+    # Kills are spread over the time of a few commits, however slow the disk is.
+    start = time.perf_counter()
+    for _ in range(5):
+        reserve(project, 1)
+    spread = 0.6 * (time.perf_counter() - start)
     for _ in range(100):
         with start_writer(project) as writer:
             # As a client would, each writer sends the unacknowledged answer again.
             feed(writer, keys[n_done : n_done + 50])
             assert writer.stdout.readline() == "ready\n"
             n_done += sum(bool(writer.stdout.readline()) for _ in range(rng.randrange(2)))
-            time.sleep(rng.uniform(0, 0.01))
+            time.sleep(rng.uniform(0, spread))
             writer.send_signal(signal.SIGKILL)
             n_done += len(writer.stdout.read().split())
         assert logged(project) in (Counter(keys[:n_done]), Counter(keys[: n_done + 1]))
