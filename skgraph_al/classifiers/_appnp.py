@@ -16,7 +16,7 @@ class APPNPClassifier(NetworkClassifier):
 
     Parameters
     ----------
-    hidden_size : int, default=64
+    hidden_size : int, default=32
     n_layers : int, default=2
         Of the MLP.
     n_hops : int, default=10
@@ -35,7 +35,7 @@ class APPNPClassifier(NetworkClassifier):
     True
     """
 
-    hidden_size: int = 64
+    hidden_size: int = 32
     n_layers: int = 2
     n_hops: int = 10
     restart: float = 0.1

@@ -20,8 +20,10 @@ class GATClassifier(NetworkClassifier):
     n_heads : int, default=8
         In each hidden layer. The output layer has one.
     n_layers : int, default=2
-    dropout : float, default=0.6
+    dropout : float, default=0.4
         On each layer's input and on its attention.
+    weight_decay : float or "auto", default="auto"
+        "auto" is 0.05 / n_classes.
 
     See `GCNClassifier` for the other parameters and the attributes.
 
@@ -37,7 +39,9 @@ class GATClassifier(NetworkClassifier):
     hidden_size: int = 8
     n_heads: int = 8
     n_layers: int = 2
-    dropout: float = 0.6
+    dropout: float = 0.4
+
+    _DECAY = 0.05
 
     @property
     def _n_hops(self) -> int:

@@ -10,9 +10,9 @@ from sklearn.base import clone
 from skgraph_al._parameters import check_count, check_number, make_generator, seed_if_unset
 from skgraph_al.classifiers._base import GraphClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
+from skgraph_al.classifiers._pseudo_labels import class_shares, most_confident, with_pseudo_labels
 from skgraph_al.classifiers._self_check import aligned_classes
 from skgraph_al.graph import Influence
-from skgraph_al.labels import Targets
 
 # What X and y mean is for the inner estimator to say.
 _FOLLOWED = (
@@ -28,14 +28,60 @@ _FOLLOWED = (
 
 
 class M3SClassifier(GraphClassifier):
-    """Multi-stage self-supervised training, M3S (Sun, Lin and Zhu, 2020)."""
+    """Multi-stage self-supervised training, M3S (Sun, Lin and Zhu, 2020).
+
+    Each stage gives the surest nodes of each class their predicted label, and fits again. A node
+    is only taken if its cluster of embeddings lies nearest to that same class. A node that has an
+    answer of any kind keeps it, and gets no pseudo-label. Pseudo-labels are no answers: they stay
+    out of `targets_` and `candidates_`, so a strategy may still ask about their nodes.
+
+    Parameters
+    ----------
+    estimator : graph classifier
+        Any of this library's, in either form. It holds the graph, `classes` and `error_rate`.
+    n_stages : int, default=3
+    pseudo_fraction : float, default=0.5
+        The share of the unlabelled nodes that all stages together propose.
+    pseudo_weight : float, default=2
+        What all pseudo-labels weigh together, against all answers together.
+    self_check : bool, default=True
+        False takes every proposed node, which is the paper's MultiStage baseline.
+    n_clusters : int, default=200
+    random_state : int, optional
+        Seeds the clusters, and an estimator that has no seed. By default the estimator's.
+
+    Attributes
+    ----------
+    estimator_ : graph classifier
+        The model of the last stage. Its own `targets_` do include the pseudo-labels.
+    pseudo_labels_ : DataFrame
+        A row per pseudo-label: its `stage` (from 1), `node` id, `label` and `probability`.
+    rejected_labels_ : DataFrame
+        The same for the proposals that failed the check. A later stage may take their nodes.
+    n_iter_ : int
+        Of `estimator_`.
+
+    See `GraphClassifier` for the attributes that all classifiers have.
+
+    Examples
+    --------
+    >>> from skgraph_al import GCNClassifier
+    >>> from skgraph_al.datasets import make_graph
+    >>> graph = make_graph(200, 3, random_state=0)
+    >>> m3s = M3SClassifier(GCNClassifier(graph.adjacency, graph.features, random_state=0))
+    >>> m3s.fit(graph.nodes[:10], graph.labels[:10]).score(graph.nodes, graph.labels) > 0.8
+    True
+    >>> m3s.pseudo_labels_["stage"].unique().tolist()
+    [1, 2, 3]
+    """
 
     def __init__(
         self,
         estimator: Any,
         *,
-        n_stages: int = 4,
-        pseudo_fraction: float = 0.3,
+        n_stages: int = 3,
+        pseudo_fraction: float = 0.5,
+        pseudo_weight: float = 2.0,
         self_check: bool = True,
         n_clusters: int = 200,
         random_state: Any = None,
@@ -43,6 +89,7 @@ class M3SClassifier(GraphClassifier):
         self.estimator = estimator
         self.n_stages = n_stages
         self.pseudo_fraction = pseudo_fraction
+        self.pseudo_weight = pseudo_weight
         self.self_check = self_check
         self.n_clusters = n_clusters
         self.random_state = random_state
@@ -57,10 +104,14 @@ class M3SClassifier(GraphClassifier):
         nested = {f"estimator__{k}" if k in _FOLLOWED else k: v for k, v in params.items()}
         return super().set_params(**nested)
 
+    @property
+    def learns_no_as_set(self) -> bool:
+        """Whether the inner estimator takes a "no" as a candidate set."""
+        return getattr(self.estimator, "learns_no_as_set", False)
+
     def influence(self) -> Influence:
         """Return how labels spread in the inner estimator."""
-        self._node_data()
-        return getattr(self, "estimator_", self.estimator).influence()
+        return vars(self).get("estimator_", self._checked_estimator()).influence()
 
     @property
     def _n_hops(self) -> int:
@@ -75,36 +126,59 @@ class M3SClassifier(GraphClassifier):
         return self.estimator
 
     def _fit(self, problem: Problem) -> None:
-        check_count("n_stages", self.n_stages, minimum=0)
+        self._check_parameters()
+        seed = self.random_state
+        if seed is None:
+            seed = getattr(self.estimator, "random_state", None)
+        rng = make_generator(seed)
+        model = seed_if_unset(clone(self.estimator), int(rng.integers(2**31)))
+        for name in {"n_features_in_", "feature_names_in_"} & set(vars(self)):
+            setattr(model, name, getattr(self, name))
+        model._solve(problem)
+
+        answers = problem.targets
+        n_wanted = self.pseudo_fraction * (problem.data.graph.n_nodes - len(answers.nodes))
+        quotas = np.ceil(n_wanted / self.n_stages * class_shares(answers)).astype(int)
+        proposals = []
+        for stage in range(1, self.n_stages + 1):
+            proposals.append(self._propose(model, quotas, rng).assign(stage=stage))
+            if not proposals[-1]["passed"].any():
+                break
+            kept = pd.concat(proposals).loc[lambda table: table["passed"]]
+            targets = with_pseudo_labels(
+                answers, kept["node"].to_numpy(), kept["label"].to_numpy(), self.pseudo_weight
+            )
+            model._solve(dataclasses.replace(problem, targets=targets))
+
+        table = pd.concat(proposals)
+        table["node"] = problem.data.index.ids(table["node"].to_numpy())
+        table["label"] = problem.classes[table["label"]]
+        self.pseudo_labels_, self.rejected_labels_ = (
+            table.loc[rows, ["stage", "node", "label", "probability"]].reset_index(drop=True)
+            for rows in (table["passed"], ~table["passed"])
+        )
+        self.estimator_, self.n_iter_ = model, model.n_iter_
+
+    def _propose(
+        self, model: GraphClassifier, quotas: np.ndarray, rng: np.random.Generator
+    ) -> pd.DataFrame:
+        """Return the surest new nodes with their class codes, and whether each passes the check."""
+        nodes = most_confident(model.label_distributions_, model.targets_.nodes, quotas)
+        probabilities = model.label_distributions_[nodes]
+        codes, passed = probabilities.argmax(axis=1), np.ones(len(nodes), dtype=bool)
+        if self.self_check and len(nodes):
+            aligned = aligned_classes(model.embed(), model.targets_, self.n_clusters, rng)
+            passed = aligned[nodes] == codes
+        surest = probabilities.max(axis=1)
+        return pd.DataFrame(
+            {"node": nodes, "label": codes, "probability": surest, "passed": passed}
+        )
+
+    def _check_parameters(self) -> None:
+        check_count("n_stages", self.n_stages)
         check_count("n_clusters", self.n_clusters)
         check_number("pseudo_fraction", self.pseudo_fraction, positive=True, below=1)
-        seed = self.random_state
-        rng = make_generator(
-            getattr(self.estimator, "random_state", None) if seed is None else seed
-        )
-        model = seed_if_unset(clone(self.estimator), int(rng.integers(2**31)))
-        model._solve(problem)
-        n_nodes, n_classes = model.candidates_.shape
-        quota = int(np.ceil(self.pseudo_fraction * n_nodes / n_classes / max(self.n_stages, 1)))
-        targets, records = problem.targets, []
-        for stage in range(1, self.n_stages + 1):
-            proba = model.label_distributions_
-            free = np.delete(np.arange(n_nodes), targets.nodes)
-            free = free[np.argsort(-proba[free].max(axis=1), kind="stable")]
-            predicted = proba.argmax(axis=1)
-            nodes = np.concatenate([free[predicted[free] == k][:quota] for k in range(n_classes)])
-            if self.self_check:
-                aligned = aligned_classes(model.embed(), targets, self.n_clusters, rng)
-                nodes = nodes[aligned[nodes] == predicted[nodes]]
-            if len(nodes) == 0:
-                break
-            records += [(stage, node, predicted[node]) for node in nodes]
-            rows = np.vstack([targets.rows, np.eye(n_classes)[predicted[nodes]]])
-            weights = np.append(targets.weights, np.ones(len(nodes)))
-            targets = Targets.from_rows(np.append(targets.nodes, nodes), rows, weights)
-            model._solve(dataclasses.replace(problem, targets=targets))
-        self.estimator_ = model
-        self.pseudo_labels_ = pd.DataFrame(records, columns=["stage", "node", "label"])
+        check_number("pseudo_weight", self.pseudo_weight, positive=True)
 
     def _predict_nodes(self, data: NodeData) -> np.ndarray:
         return self.estimator_._predict_nodes(data)

@@ -18,12 +18,13 @@ _DIFFUSION_HOPS = 10
 
 
 class _Encoding:
-    """A pre-trained encoder, and the centred, unit-length embeddings that it gives its graph."""
+    """A pre-trained encoder, and the embeddings of its graph, centred and about one long."""
 
     def __init__(self, encoder: MVGRL, data: NodeData) -> None:
         self.encoder = encoder
         raw = encoder.embed(data.graph, data.features.matrix)
         self._mean = raw.mean(axis=0)
+        self._length = max(float(np.sqrt(raw.var(axis=0).sum())), 1e-12)
         self.embeddings = self._scale(raw)
 
     def transform(self, data: NodeData) -> np.ndarray:
@@ -31,7 +32,7 @@ class _Encoding:
 
     def _scale(self, raw: np.ndarray) -> np.ndarray:
         raw -= self._mean
-        raw /= np.maximum(np.linalg.norm(raw, axis=1, keepdims=True), 1e-12)
+        raw /= self._length
         return raw
 
 

@@ -17,6 +17,7 @@ from skgraph_al.nn import (
     BestEpoch,
     Dropout,
     GraphNetwork,
+    ReceptiveField,
     SoftLabelLoss,
     check_device,
     embed_nodes,
@@ -75,7 +76,7 @@ class NetworkClassifier(GraphClassifier):
             network = self._start_network(problem, rng).to(device)
             self.loss_curve_ = train(
                 network,
-                network.field(targets.nodes, data.graph, self._inputs(data), device),
+                self._field(network, targets.nodes, data, device),
                 self._build_loss(problem, device),
                 Dropout(getattr(self, "dropout", 0.0), rng, device),
                 learning_rate=self.learning_rate,
@@ -125,17 +126,24 @@ class NetworkClassifier(GraphClassifier):
                 network.load_state_dict(self.network_.state_dict())
         return network
 
+    def _field(
+        self, network: GraphNetwork, nodes: np.ndarray, data: NodeData, device: torch.device
+    ) -> ReceptiveField:
+        return network.condense(network.field(nodes, data.graph, self._inputs(data), device))
+
     def _best_epoch(
         self, problem: Problem, network: GraphNetwork, device: torch.device
     ) -> BestEpoch | None:
         if self.validation is None:
             return None
-        held_out, data = read_validation(self.validation, problem), problem.data
-        field = network.field(held_out.nodes, data.graph, self._inputs(data), device)
+        held_out = read_validation(self.validation, problem)
+        field = self._field(network, held_out.nodes, problem.data, device)
         return BestEpoch(field, torch.tensor(held_out.distributions, device=device).float())
 
     def _build_loss(self, problem: Problem, device: torch.device) -> SoftLabelLoss:
-        targets, is_set = problem.targets, problem.targets.is_set
+        targets = problem.targets
+        # With an error rate, a hard label too is only evidence.
+        is_set = ~targets.is_soft if self.error_rate else targets.is_set
         if self.soft_labels == "candidates":
             # Votes, and soft labels that rule nothing out, would say nothing as sets.
             rules_out = ~targets.candidates.all(axis=1)
@@ -144,7 +152,8 @@ class NetworkClassifier(GraphClassifier):
         weights = weights * (targets.distributions @ self._class_weights(problem))
         if not weights.any():
             raise ValueError("soft_weight and class_weight leave no label with any weight.")
-        return SoftLabelLoss(targets.distributions, is_set, weights, device)
+        rows = np.where(is_set[:, None], targets.likelihoods, targets.distributions)
+        return SoftLabelLoss(rows, is_set, weights, device)
 
     def _class_weights(self, problem: Problem) -> np.ndarray:
         weights = np.ones(len(problem.classes))

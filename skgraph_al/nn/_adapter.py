@@ -21,6 +21,7 @@ class EdgeListField(ReceptiveField):
     A module may normalise by degree or over all nodes, so no smaller part is safe.
     """
 
+    features: torch.Tensor
     edge_index: torch.Tensor
     edge_weight: torch.Tensor | None
     outputs: torch.Tensor | slice
@@ -93,14 +94,20 @@ def count_hops(module: torch.nn.Module) -> int:
 
 
 def _call(function: Callable[..., Any], field: EdgeListField) -> Any:
-    if field.edge_weight is None:
-        return function(field.features, field.edge_index)
+    weights = {} if field.edge_weight is None else {"edge_weight": field.edge_weight}
     try:
-        return function(field.features, field.edge_index, edge_weight=field.edge_weight)
-    except TypeError as error:
-        if "edge_weight" not in str(error):
+        return function(field.features, field.edge_index, **weights)
+    except (TypeError, RuntimeError) as error:
+        if weights and "edge_weight" in str(error):
+            advice = (
+                "The graph has edge weights, but module does not take edge_weight=. Add that "
+                "argument, or pass use_weights=False to ignore them."
+            )
+        elif any(word in str(error) for word in ("argument", "shapes", "dtype")):
+            advice = (
+                f"module(x, edge_index) failed on an x of {field.features.shape[1]} float32 "
+                f"columns: {error}"
+            )
+        else:
             raise
-        raise ValueError(
-            "The graph has edge weights, but module does not take edge_weight=. Add that "
-            "argument, or pass use_weights=False to ignore them."
-        ) from error
+        raise ValueError(advice) from error

@@ -1,5 +1,7 @@
 """The attention-based graph neural network of Thekumparampil et al. (2018)."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 import torch
@@ -12,6 +14,25 @@ from skgraph_al.nn._softmax import edge_softmax
 from skgraph_al.nn._sparse import SparseMatrix, edge_products
 
 
+class _UnitRows(torch.autograd.Function):
+    """`torch.nn.functional.normalize` with its gradient in a third of the passes."""
+
+    @staticmethod
+    def forward(ctx: Any, states: torch.Tensor) -> torch.Tensor:
+        lengths = torch.linalg.vector_norm(states, dim=1, keepdim=True)
+        # ReLU can leave a row of zeros, whose cosines are then 0.
+        scales = lengths.clamp_min_(1e-7).reciprocal_()
+        directions = states * scales
+        ctx.save_for_backward(directions, scales)
+        return directions
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> torch.Tensor:
+        directions, scales = ctx.saved_tensors
+        along = (gradients[0] * directions).sum(dim=1, keepdim=True)
+        return gradients[0].addcmul(directions, along, value=-1).mul_(scales)
+
+
 class CosineAttention(torch.nn.Module):
     """P_ij = softmax over j ∈ N(i) ∪ {i} of β cos(h_i, h_j), with one learnt number β."""
 
@@ -21,9 +42,7 @@ class CosineAttention(torch.nn.Module):
 
     def forward(self, states: torch.Tensor, operator: SparseMatrix) -> SparseMatrix:
         """Return P, in the operator's shape."""
-        # ReLU can leave a row of zeros, whose cosines are then 0.
-        directions = states * ((states * states).sum(dim=1, keepdim=True) + 1e-14).rsqrt()
-        cosines = edge_products(operator.pattern, directions)
+        cosines = edge_products(operator.pattern, _UnitRows.apply(states))
         return operator.with_values(edge_softmax(operator, self.beta * cosines))
 
 

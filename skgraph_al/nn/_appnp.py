@@ -1,6 +1,7 @@
 """Predict, then propagate by personalised PageRank: APPNP (Gasteiger et al., ICLR 2019)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +11,16 @@ import torch
 from skgraph_al.nn._linear import Linear
 from skgraph_al.nn._network import GraphNetwork, ReceptiveField
 from skgraph_al.nn._random import Dropout
+
+# A dense entry costs under a tenth of a sparse one. The limit also keeps memory linear in edges.
+_DENSE_ENTRIES_PER_MESSAGE = 8
+
+
+@dataclass(frozen=True)
+class PageRankField(ReceptiveField):
+    """All hops multiplied out: `scores` has a row per output node and a column per input node."""
+
+    scores: torch.Tensor
 
 
 class APPNP(GraphNetwork):
@@ -21,6 +32,19 @@ class APPNP(GraphNetwork):
         super().__init__()
         self.layers = torch.nn.ModuleList(Linear(*pair, rng) for pair in pairwise(sizes))
         self.n_hops, self.restart = n_hops, restart
+
+    def condense(self, field: ReceptiveField) -> ReceptiveField:
+        """Return the output nodes' PageRank scores in place of the hops, if they are few."""
+        first, last = field.operators[0], field.operators[-1]
+        n_outputs, n_inputs = last.pattern.shape[0], first.pattern.shape[1]
+        n_messages = sum(len(operator.values) for operator in field.operators)
+        if n_outputs * n_inputs > _DENSE_ENTRIES_PER_MESSAGE * n_messages:
+            return field
+        # The hops are linear, so their gradient is the transposed matrix, wherever it is taken.
+        probe = first.values.new_zeros((n_inputs, n_outputs), requires_grad=True)
+        with torch.enable_grad():
+            (scores,) = torch.autograd.grad(self._propagate(probe, field).trace(), probe)
+        return PageRankField(field.features, [], scores.T.contiguous())
 
     def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
         """Return the logits of the field's output nodes."""
@@ -39,7 +63,9 @@ class APPNP(GraphNetwork):
         return states
 
     def _propagate(self, states: torch.Tensor, field: ReceptiveField) -> torch.Tensor:
-        restarts = self.restart * states
+        if isinstance(field, PageRankField):
+            return (states.T @ field.scores.T).T
+        restarts = self.restart * states.contiguous()
         for operator in field.operators:
             restarts = restarts[: operator.pattern.shape[0]]
             states = restarts.add(operator @ states, alpha=1 - self.restart)

@@ -67,6 +67,13 @@ class GraphNetwork(torch.nn.Module):
         """Return what `forward` needs for the distinct `nodes`, or for all nodes for None."""
         return ReceptiveField.of(nodes, self, graph, features, device)
 
+    def condense(self, field: ReceptiveField) -> ReceptiveField:
+        """Return a field with the same outputs that is quicker to run again and again.
+
+        It need not pass its messages through `operators`.
+        """
+        return field
+
     def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
         """Return the logits of the field's output nodes."""
         raise NotImplementedError

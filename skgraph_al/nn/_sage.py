@@ -26,7 +26,13 @@ class MeanAggregation(torch.nn.Module):
         self, states: SparseMatrix | torch.Tensor, operator: SparseMatrix, dropout: Dropout
     ) -> torch.Tensor:
         """Return the new states of the operator's output nodes."""
-        own, sent = (dropout(states) @ self.weight).chunk(2, dim=1)
+        states = dropout(states)
+        if self.training or isinstance(states, SparseMatrix):
+            both = states @ self.weight
+        else:
+            # In float32, BLAS rounds a row by where it stands, so a prediction would depend on it.
+            both = (states.double() @ self.weight.double()).to(states.dtype)
+        own, sent = both.chunk(2, dim=1)
         return own[: operator.pattern.shape[0]] + operator @ sent + self.bias
 
 

@@ -1,6 +1,7 @@
 """A sparse matrix that multiplies tensors, with gradients."""
 
 import copy
+import warnings
 from functools import cached_property
 from typing import Any, Self
 
@@ -33,6 +34,16 @@ class SparsePattern:
         slots = np.arange(matrix.nnz, dtype=matrix.indptr.dtype)
         columns = sp.csr_array((slots, matrix.indices, matrix.indptr), self.shape).tocsc()
         return self._tensors(columns.indices, columns.indptr, columns.data)
+
+    @cached_property
+    def zeros(self) -> torch.Tensor:
+        """The pattern as torch's own CSR tensor, with zeros for values."""
+        indices, offsets = self.by_row
+        values = torch.zeros(len(indices), dtype=torch.float32, device=self._device)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
+            return torch.sparse_csr_tensor(
+                offsets, indices, values, self.shape, check_invariants=False
+            )
 
     def per_head(self, n_heads: int) -> "SparsePattern":
         """Return a copy for each head, stacked. Head h reads row j at j * n_heads + h."""
@@ -122,11 +133,9 @@ def _multiply_transposed(
 def _sample_product(
     pattern: SparsePattern, left: torch.Tensor, right: torch.Tensor
 ) -> torch.Tensor:
-    # embedding_bag's gradient for its weights is left @ right.T at the pattern's places. It is
-    # several times faster than gathering both rows, and stores nothing but the result.
-    return torch.ops.aten._embedding_bag_per_sample_weights_backward(
-        left.contiguous(), right.contiguous(), *pattern.by_row, pattern.rows, 0
-    )
+    """Return left @ right.T at the pattern's places, without gathering a row for each of them."""
+    zeros = pattern.zeros.to(left.dtype)
+    return torch.sparse.sampled_addmm(zeros, left.detach(), right.detach().T).values()
 
 
 class _Product(torch.autograd.Function):

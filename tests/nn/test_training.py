@@ -40,7 +40,7 @@ def test_the_receptive_field_is_exact(seed, depth, directed, sparse):
 
 def test_the_loss_matches_its_formula():
     p = np.array([[0.5, 0.3, 0.2]] * 3)
-    targets = np.array([[1, 0, 0], [0, 0.7, 0.3], [0, 0.5, 0.5]])
+    targets = np.array([[1, 0, 0], [0, 0.7, 0.3], [0, 1, 1]])
     loss = SoftLabelLoss(targets, np.array([False, False, True]), np.array([1.0, 2, 3]), CPU)
     terms = [-np.log(0.5), 0.7 * np.log(0.7 / 0.3) + 0.3 * np.log(0.3 / 0.2), -np.log(0.3 + 0.2)]
     value = loss(torch.tensor(np.log(p), dtype=torch.float32)).item() - loss.offset
