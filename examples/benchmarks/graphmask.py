@@ -59,11 +59,13 @@ if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--tolerance", type=float, default=GraphMask(None).tolerance)
+    parser.add_argument("--max-iter", type=int, default=GraphMask(None).max_iter)
+    parser.add_argument("--graphs", nargs="+", default=["cora", "citeseer"])
     arguments = parser.parse_args()
     columns = {}
-    for graph, (name, build) in product(map(load, ("cora", "citeseer")), MODELS.items()):
+    for graph, (name, build) in product(map(load, arguments.graphs), MODELS.items()):
         runs = [
-            measure(graph, build, seed, tolerance=arguments.tolerance)
+            measure(graph, build, seed, tolerance=arguments.tolerance, max_iter=arguments.max_iter)
             for seed in range(arguments.seeds)
         ]
         columns[f"{graph.name}, {name}"] = describe(pd.DataFrame(runs))

@@ -20,11 +20,12 @@ def measure(n_nodes: int) -> dict[str, str]:
     fitted = time.process_time()
     for node in range(500):
         explainer.explain(node)
+    each = (time.process_time() - fitted) / 500
+    kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # as Linux counts
     return {
         "`fit`": f"{fitted - start:.1f} s",
-        "`explain`, per node": f"{(time.process_time() - fitted) * 1000 / 500:.1f} ms",
-        # Linux counts in kilobytes.
-        "The process's peak memory": f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB",
+        "`explain`, per node": f"{1000 * each:.1f} ms",
+        "The process's peak memory": f"{kilobytes >> 10} MB",
         "Messages dropped": f"{1 - explainer.kept_fraction_.mean():.0%}",
         "Predictions unchanged": f"{explainer.agreement_:.1%}",
     }

@@ -86,14 +86,13 @@ def test_a_node_with_no_edges_needs_no_message(tally, stars):
         assert explanation.n_messages == 0
 
 
-def test_a_module_inside_a_classifier(fit, toy, papers):
-    model = fit(
-        TorchGraphClassifier,
-        module=Weighted,
-        adjacency=2 * toy.adjacency,
-        max_iter=30,
-        random_state=0,
-    )
+@pytest.fixture(scope="module")
+def model(fit, toy):
+    options = {"module": Weighted, "adjacency": 2 * toy.adjacency, "scale_features": None}
+    return fit(TorchGraphClassifier, max_iter=30, random_state=0, **options)
+
+
+def test_a_module_inside_a_classifier(model, toy, papers):
     before = copy.deepcopy(model.module_.state_dict())
     masked = GraphMask(model, max_iter=40, random_state=0).fit().masked_
     assert len(masked.messages) == toy.adjacency.nnz
@@ -104,15 +103,13 @@ def test_a_module_inside_a_classifier(fit, toy, papers):
     torch.testing.assert_close(model.module_.state_dict(), before, rtol=0, atol=0)
 
 
-def test_a_bare_module_keeps_its_mode_and_its_inputs(toy):
-    with torch.random.fork_rng():
-        torch.manual_seed(0)
-        module = Weighted(100, 3).train()
+def test_a_bare_module_keeps_its_mode_and_its_inputs(model, toy):
+    module = copy.deepcopy(model.module_).train()
     x, edges = torch.tensor(toy.features.toarray()).float(), np.stack(toy.adjacency.nonzero())
     inputs = {"x": x.clone(), "edge_index": torch.tensor(edges), "edge_weight": torch.ones(720)}
-    GraphMask(module, min_agreement=0.5, random_state=0).fit(inputs=inputs)
+    GraphMask(module, max_iter=40, random_state=0).fit(inputs=inputs)
     assert module.training
-    assert module.norm.num_batches_tracked == 0
+    assert module.norm.num_batches_tracked == model.module_.norm.num_batches_tracked
     assert all(each.requires_grad and each.grad is None for each in module.parameters())
     assert torch.equal(inputs["x"], x)
 
