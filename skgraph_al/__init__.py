@@ -44,6 +44,7 @@ _SUBPACKAGES = (
     "graph",
     "labels",
     "plotting",
+    "project",
     "strategies",
 )
 

@@ -48,6 +48,7 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
     ----------
     learner_ : GraphActiveLearner
     classes_ : ndarray of shape (n_classes,)
+    budget_ : float
     learning_curve_ : DataFrame
         `score_curve` on the nodes given to `fit`, answered ones included.
 
@@ -103,12 +104,14 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
             raise ValueError(f"X has {len(pool)} rows but y has {len(truth)}.")
 
         steps, stages = [], []
-        rounds = self._play(learner, pool, truth, len(classes))
+        budget = full_budget(len(classes), self.costs) if self.budget is None else self.budget
+        check_number("budget", budget, positive=True)
+        rounds = self._play(learner, pool, truth, budget)
         for step in tqdm(rounds, total=self.n_rounds + 1, unit="round", disable=not self.verbose):
             steps.append({**step, "n_settled": int(learner.estimator.targets_.is_hard.sum())})
             likeliest = learner.estimator.label_distributions_.argmax(axis=1)
             stages.append(likeliest.astype(np.min_scalar_type(len(classes))))
-        self.learner_, self.classes_ = learner, classes
+        self.learner_, self.classes_, self.budget_ = learner, classes, budget
         self._steps, self._stages = pd.DataFrame(steps), stages
         self.learning_curve_ = self.score_curve(pool, truth)
         return self
@@ -133,10 +136,10 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         )
 
     def _play(
-        self, learner: GraphActiveLearner, pool: np.ndarray, truth: np.ndarray, n_classes: int
+        self, learner: GraphActiveLearner, pool: np.ndarray, truth: np.ndarray, budget: float
     ) -> Iterator[dict[str, float]]:
         """Teach `learner` round by round, and yield what has been spent after each."""
-        costs = self.costs or Costs()
+        costs, n_classes = self.costs or Costs(), len(learner.estimator.classes)
         errors: dict[str, Any] = {
             "error_rate": self.oracle_error_rate,
             "random_state": make_generator(self.random_state, 1),
@@ -144,8 +147,6 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         exact = ExactOracle(pool, truth, costs.exact_price(n_classes), **errors)
         yes_no = YesNoOracle(pool, truth, costs.question, **errors)
         price = exact.price if self.oracle == "exact" else yes_no.price
-        budget = full_budget(n_classes, costs) if self.budget is None else self.budget
-        check_number("budget", budget, positive=True)
 
         n_initial = self.n_initial
         if n_initial is None:

@@ -11,8 +11,15 @@ from skgraph_al._parameters import check_choice, check_count, check_number
 from skgraph_al.classifiers._base import GraphClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
 from skgraph_al.graph import Influence
-from skgraph_al.linear import VIEWS, SoftmaxLikelihood, fit_posterior, node_views
-from skgraph_al.linear._views import N_STEPS, RESTART
+from skgraph_al.linear import (
+    N_STEPS,
+    RESTART,
+    VIEWS,
+    NodeViews,
+    SoftmaxLikelihood,
+    fit_posterior,
+    node_views,
+)
 
 
 class DiffusionClassifier(GraphClassifier):
@@ -120,15 +127,12 @@ class DiffusionClassifier(GraphClassifier):
     def _fit(self, problem: Problem) -> None:
         check_count("max_iter", self.max_iter)
         check_number("tol", 0 if self.tol is None else self.tol)
-        fixed = self._fixed_variances()
         views = self._views = node_views(problem.data.graph, problem.data.features)
-        self._view_data = problem.data
         posterior = self.posterior_ = fit_posterior(
             views.matrix[problem.targets.nodes],
             SoftmaxLikelihood(problem.targets),
             views.groups,
-            views.variances if fixed is None else np.append(fixed, views.variances[-1]),
-            learn_variances=fixed is None,
+            self._priors(views),
             tol=self.tol or 0.0,
             max_iter=self.max_iter,
         )
@@ -136,14 +140,15 @@ class DiffusionClassifier(GraphClassifier):
         self.intercept_ = posterior.sharpness * posterior.weights[-1]
         self.n_iter_ = max(posterior.n_iter, 1)
 
-    def _fixed_variances(self) -> np.ndarray | None:
+    def _priors(self, views: NodeViews) -> np.ndarray:
         if not isinstance(self.view_variances, Mapping):
             check_choice("view_variances", self.view_variances, ("auto",))
-            return None
+            return views.priors
         for name, variance in self.view_variances.items():
             check_choice("Each key of view_variances", name, VIEWS)
             check_number(f"view_variances[{name!r}]", variance)
-        return np.maximum([self.view_variances.get(name, 0.0) for name in VIEWS], 1e-12)
+        given = [self.view_variances.get(name, 0.0) for name in VIEWS]
+        return np.maximum([[*given, views.priors[0, -1]]], 1e-12)
 
     def _predict_nodes(self, data: NodeData) -> np.ndarray:
         weights = (self.posterior_.sharpness * self.posterior_.weights).astype(np.float32)
@@ -154,8 +159,6 @@ class DiffusionClassifier(GraphClassifier):
         return self._columns(data)[:, :-1] * scales[:-1]
 
     def _columns(self, data: NodeData) -> np.ndarray:
-        # In matrix form the training features come back as an equal, but new, matrix.
-        fitted = self._view_data
-        if data.graph is fitted.graph and data.features is fitted.features:
+        if data is self._data:
             return self._views.matrix
         return self._views.transform(data.graph, data.features.matrix)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Name on the command line: class in skgraph_al.strategies, and its parameters.
 STRATEGIES: dict[str, tuple[str, dict[str, Any]]] = {
+    "variance": ("VarianceReduction", {}),
     "igp": ("IGP", {}),
     "igp-published": ("IGP", {"variant": "published", "max_candidates": 100}),
     "uncertainty": ("Uncertainty", {}),
@@ -29,6 +30,10 @@ STRATEGIES: dict[str, tuple[str, dict[str, Any]]] = {
     "featprop": ("FeatProp", {}),
     "coreset": ("CoreSet", {}),
     "diffusal": ("DiffusAL", {}),
+}
+MODELS = {
+    name.lower(): f"{name}Classifier"
+    for name in ("Diffusion", "GCN", "GLN", "AGNN", "SGC", "APPNP", "GraphSAGE", "GAT", "MVGRL")
 }
 _POSITIVE = click.FloatRange(min=0, min_open=True)
 _COUNT = click.IntRange(min=1)
@@ -50,8 +55,15 @@ def _in_writable_folder(context: click.Context, option: Any, path: Path | None) 
     "names",
     type=click.Choice(list(STRATEGIES), case_sensitive=False),
     multiple=True,
-    default=["igp", "random"],
+    default=["variance", "igp", "random"],
     help="Repeat to compare several.",
+)
+@click.option(
+    "--model",
+    "-m",
+    type=click.Choice(list(MODELS), case_sensitive=False),
+    default="diffusion",
+    help="The classifier.",
 )
 @click.option("--seeds", type=_COUNT, default=3, help="Runs per strategy, with seeds from 0.")
 @click.option(
@@ -76,6 +88,7 @@ def _in_writable_folder(context: click.Context, option: Any, path: Path | None) 
 def simulate(
     graph: str,
     names: tuple[str, ...],
+    model: str,
     seeds: int,
     budget: float | None,
     rounds: int,
@@ -90,7 +103,7 @@ def simulate(
     NAME is digits (the default, offline), cora, citeseer or pubmed (downloaded once). FILE.npz
     has the gnn-benchmark layout.
     """
-    from skgraph_al import GCNClassifier, strategies
+    from skgraph_al import classifiers, strategies
     from skgraph_al.active import Costs, compare_strategies, full_budget
 
     try:
@@ -100,9 +113,12 @@ def simulate(
             raise ValueError(f"{graph} needs labels of at least two classes.")
         if budget is None:
             budget = min(full_budget(len(dataset.classes), costs), len(dataset.split().pool))
-        click.echo(f"{dataset}\nBudget {budget:g}, {oracle} answers, {seeds} seed(s).")
+        click.echo(
+            f"{dataset}\n{MODELS[model]}, budget {budget:g}, {oracle} answers, {seeds} seed(s)."
+        )
+        classifier = getattr(classifiers, MODELS[model])
         results = compare_strategies(
-            GCNClassifier(dataset.adjacency, dataset.features, classes=dataset.classes),
+            classifier(dataset.adjacency, dataset.features, classes=dataset.classes),
             {
                 name: getattr(strategies, STRATEGIES[name][0])(**STRATEGIES[name][1])
                 for name in names

@@ -1,10 +1,17 @@
 """Bayesian softmax regression on features that are smoothed over the graph."""
 
-from skgraph_al.linear._posterior import USUAL_SHARPNESS, Posterior, fit_posterior, laplace_covariance
+from skgraph_al.linear._posterior import (
+    USUAL_SHARPNESS,
+    Posterior,
+    fit_posterior,
+    laplace_covariance,
+)
 from skgraph_al.linear._softmax import SoftmaxLikelihood
-from skgraph_al.linear._views import VIEWS, NodeViews, node_views
+from skgraph_al.linear._views import N_STEPS, RESTART, VIEWS, NodeViews, node_views
 
 __all__ = [
+    "N_STEPS",
+    "RESTART",
     "USUAL_SHARPNESS",
     "VIEWS",
     "NodeViews",

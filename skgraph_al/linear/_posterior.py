@@ -8,15 +8,17 @@ from scipy.optimize import minimize_scalar
 
 from skgraph_al.linear._softmax import SoftmaxLikelihood, maximize
 
-_N_UPDATES = 3
-OVER = 1
-KAPPA = 1
 _ROUGH_TOLERANCE = 1e-3
-# The usual variances count as much as this many well-determined weights.
+# The log odds by which the first prior is favoured before any answer.
+_HEAD_START = 3
+# The chosen prior counts as much as this many well-determined weights.
 _PRIOR_STRENGTH = 4
 # The regularisation that predicts best leaves the scores too flat by about this factor.
 USUAL_SHARPNESS = 2.0
-_SHARPNESS_SPREAD = 0.3
+_SHARPNESS_SPREAD = 0.6
+# Chosen questions are about the nodes that other answers say least about, so leaving one out
+# entirely makes the model look worse than it is on the rest of the graph.
+_LEFT_OUT_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -46,48 +48,84 @@ class Posterior:
 
 def laplace_covariance(inputs: np.ndarray, curvature: np.ndarray) -> np.ndarray:
     """Return (I + inputsᵀ diag(curvature) inputs)⁻¹, for weights with a standard normal prior."""
-    scaled = inputs * np.sqrt(curvature).astype(inputs.dtype)[:, None]
-    precision = scaled.T @ scaled + np.eye(inputs.shape[1], dtype=inputs.dtype)
-    factorize, invert = get_lapack_funcs(("potrf", "potri"), (precision,))
-    upper = invert(factorize(precision)[0])[0]
-    return upper + np.triu(upper, 1).T
+    return _invert(_factorize(inputs, curvature))
 
 
 def fit_posterior(
     inputs: np.ndarray,
     likelihood: SoftmaxLikelihood,
     groups: np.ndarray,
-    usual_variances: np.ndarray,
+    priors: np.ndarray,
     *,
-    learn_variances: bool,
     tol: float,
     max_iter: int,
 ) -> Posterior:
-    """Fit the weights and, by MacKay's updates of the evidence, each group's prior variance."""
-    inputs, variances = inputs.astype(np.float64), usual_variances
-    weights = np.zeros((likelihood.n_classes, inputs.shape[1]))
-    n_free = max(likelihood.n_classes - 1, 1)  # adding one vector to all classes changes nothing
-    for updates_left in range(_N_UPDATES if learn_variances else 0, -1, -1):
-        scales = np.sqrt(variances[groups])
-        scaled, precision = inputs * scales, _ROUGH_TOLERANCE if updates_left else tol
-        standard, n_iter = maximize(likelihood, scaled, weights / scales, precision, max_iter)
-        weights, scores = standard * scales, standard @ scaled.T
-        curvature = likelihood.curvature(scores)
-        covariance = laplace_covariance(scaled, curvature.sum(axis=0) / n_free)
-        if updates_left:
-            determined = n_free * np.bincount(groups, 1 - np.diag(covariance))
-            sizes = np.bincount(groups, (weights**2).sum(axis=0))
-            wanted = (sizes + _PRIOR_STRENGTH * usual_variances) / (determined + _PRIOR_STRENGTH)
-            variances = variances * (wanted / variances) ** OVER
+    """Fit weights whose prior variance is the same within each of the columns' `groups`.
 
-    duals = -likelihood.loss(scores)[1]
+    Each row of `priors` holds a variance per group. A single row is used as it is. Of several,
+    the one with the best evidence is taken, and refined by one of MacKay's updates.
+    """
+    inputs = inputs.astype(np.float64)
+    weights = np.zeros((likelihood.n_classes, inputs.shape[1]))
+    variances = priors[0]
+    if len(priors) > 1:
+        fits = [
+            _Fit(inputs, likelihood, p[groups], weights, _ROUGH_TOLERANCE, max_iter) for p in priors
+        ]
+        best = np.argmax([fit.log_evidence for fit in fits] + _HEAD_START * np.eye(len(fits))[0])
+        weights, variances = fits[best].weights, fits[best].better_variances(groups, priors[best])
+
+    fit = _Fit(inputs, likelihood, variances[groups], weights, tol, max_iter)
+    covariance, duals = _invert(fit.factor), -likelihood.loss(fit.scores)[1]
     # One Newton step from the fit gives each label's scores as if it had been left out.
-    spreads = ((scaled @ covariance) * scaled).sum(axis=1)
-    own_share = spreads * curvature.sum(axis=0) / n_free
-    left_out = scores - KAPPA * duals * spreads / np.maximum(1 - own_share, 1e-6)
-    covariance *= np.outer(scales, scales)
-    sharpness = _best_sharpness(likelihood, left_out)
-    return Posterior(weights.T, covariance, variances, sharpness, duals.T, n_iter)
+    spreads = np.einsum("ij,ij->i", fit.inputs @ covariance, fit.inputs)
+    own_pull = duals * spreads / np.maximum(1 - spreads * fit.curvature, 1e-6)
+    sharpness = _best_sharpness(likelihood, fit.scores - _LEFT_OUT_SHARE * own_pull)
+    covariance *= np.outer(fit.scales, fit.scales)
+    return Posterior(fit.weights.T, covariance, variances, sharpness, duals.T, fit.n_iter)
+
+
+class _Fit:
+    """The likeliest weights, of shape (n_classes, n_columns), under one prior."""
+
+    def __init__(
+        self,
+        inputs: np.ndarray,
+        likelihood: SoftmaxLikelihood,
+        variances: np.ndarray,
+        start: np.ndarray,
+        tol: float,
+        max_iter: int,
+    ) -> None:
+        self.scales = np.sqrt(variances)
+        self.inputs = inputs * self.scales
+        standard, loss, self.n_iter = maximize(
+            likelihood, self.inputs, start / self.scales, tol, max_iter
+        )
+        self.weights, self.scores = standard * self.scales, standard @ self.inputs.T
+        # Adding one vector to all classes changes nothing.
+        self._n_free = max(likelihood.n_classes - 1, 1)
+        self.curvature = likelihood.curvature(self.scores) / self._n_free
+        self.factor = _factorize(self.inputs, self.curvature)
+        self.log_evidence = -loss - self._n_free * np.log(np.diag(self.factor)).sum()
+
+    def better_variances(self, groups: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        """Return each group's mean square over the weights that the labels determine."""
+        determined = self._n_free * np.bincount(groups, 1 - np.diag(_invert(self.factor)))
+        squares = np.bincount(groups, (self.weights**2).sum(axis=0))
+        return (squares + _PRIOR_STRENGTH * prior) / (determined + _PRIOR_STRENGTH)
+
+
+def _factorize(inputs: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+    """Return the upper Cholesky factor of the precision."""
+    scaled = inputs * np.sqrt(curvature).astype(inputs.dtype)[:, None]
+    precision = scaled.T @ scaled + np.eye(inputs.shape[1], dtype=inputs.dtype)
+    return get_lapack_funcs("potrf", (precision,))(precision)[0]
+
+
+def _invert(factor: np.ndarray) -> np.ndarray:
+    upper = get_lapack_funcs("potri", (factor,))(factor)[0]
+    return upper + np.triu(upper, 1).T
 
 
 def _best_sharpness(likelihood: SoftmaxLikelihood, left_out: np.ndarray) -> float:

@@ -25,10 +25,10 @@ class SoftmaxLikelihood:
         return float(losses @ self.weights), (before - after) * self.weights
 
     def curvature(self, scores: np.ndarray) -> np.ndarray:
-        """Return the Hessian's diagonal, less the negative part that a candidate set can have."""
+        """Return the trace of each node's Hessian, or 0 where a surprise makes it negative."""
         _, before, after = self._beliefs(scores)
-        after[:, self._is_soft] = 0
-        return np.maximum(before * (1 - before) - after * (1 - after), 0) * self.weights
+        purity = np.where(self._is_soft, 1, (after**2).sum(axis=0))
+        return np.maximum(purity - (before**2).sum(axis=0), 0) * self.weights
 
     def _beliefs(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each node's loss, and its class probabilities before and after its labels."""
@@ -51,8 +51,8 @@ def maximize(
     start: np.ndarray,
     tol: float,
     max_iter: int,
-) -> tuple[np.ndarray, int]:
-    """Return the likeliest weights under a standard normal prior, and the iterations taken."""
+) -> tuple[np.ndarray, float, int]:
+    """Return the likeliest weights under a standard normal prior, their loss and step count."""
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = flat.reshape(start.shape)
@@ -61,4 +61,4 @@ def maximize(
 
     options = {"ftol": tol, "maxiter": max_iter, "maxcor": 5}
     result = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
-    return result.x.reshape(start.shape), result.nit
+    return result.x.reshape(start.shape), result.fun, result.nit

@@ -16,7 +16,6 @@ RESTART = 0.1
 _N_SIGNALS = 256
 # Up to this many columns, the exact axes are found faster than random projections find them.
 _EXACT_COLUMNS = 768
-POWER = 0.5
 
 
 def _own(graph: Graph, values: np.ndarray, transpose: bool = False) -> np.ndarray:
@@ -37,19 +36,31 @@ def _diffused(graph: Graph, values: np.ndarray, transpose: bool = False) -> np.n
 
 
 class View(NamedTuple):
-    """A linear map over nodes, the most components kept of it, and their usual prior variance."""
+    """A linear map over nodes, and the most components kept of its result.
+
+    Classes follow the leading components more closely than a plain projection assumes, so those
+    are stressed. The stress stops at `cap` times the median energy: a few loud columns of a node's
+    own features must not drown the rest.
+    """
 
     propagate: Callable[..., np.ndarray]
     width: int
-    variance: float
+    cap: float
 
 
 VIEWS = {
-    "diffused": View(_diffused, 96, 3.0),
-    "neighbors": View(_neighbors, 32, 0.2),
-    "own": View(_own, 96, 0.3),
+    "diffused": View(_diffused, 96, np.inf),
+    "neighbors": View(_neighbors, 32, 3.0),
+    "own": View(_own, 96, 3.0),
 }
-_INTERCEPT_VARIANCE = 1.0
+# Prior variances of the weights on each view and on the intercept, for three kinds of graph.
+PRIORS = np.array(
+    [
+        [3.0, 0.2, 0.3, 1.0],  # linked nodes tend to share a class
+        [0.1, 0.1, 2.0, 1.0],  # links say nothing
+        [0.3, 2.0, 2.0, 1.0],  # linked nodes differ, in ways that depend on the class
+    ]
+)
 
 
 class NodeViews:
@@ -60,9 +71,9 @@ class NodeViews:
     matrix : ndarray of float32, shape (n_nodes, n_columns)
     groups : ndarray of int, shape (n_columns,)
         The view of each column; the last group is the intercept.
-    variances : ndarray of shape (n_groups,)
-        The prior variance of each group's weights before any answer.
     mean_squares : ndarray of shape (n_columns,)
+    priors : ndarray of shape (n_priors, n_groups)
+        `PRIORS`, led by the one that the graph suggests before any answer.
     """
 
     def __init__(self, graph: Graph, features: Any) -> None:
@@ -72,12 +83,12 @@ class NodeViews:
         self._bases, parts = [], []
         for view in VIEWS.values():
             states = view.propagate(graph, signals)
-            self._bases.append(_leading_basis(states, view.width))
+            self._bases.append(_leading_basis(states, view))
             parts.append(states @ self._bases[-1])
         self.matrix = _join(parts)
         widths = [*(basis.shape[1] for basis in self._bases), 1]
         self.groups = np.repeat(np.arange(len(widths)), widths)
-        self.variances = np.array([*(v.variance for v in VIEWS.values()), _INTERCEPT_VARIANCE])
+        self.priors = PRIORS if _neighbors_are_alike(graph, signals[:, :16]) else PRIORS[[1, 0, 2]]
         self.mean_squares = np.einsum("ij,ij->j", self.matrix, self.matrix) / len(self.matrix)
 
     def transform(self, graph: Graph, features: Any) -> np.ndarray:
@@ -121,15 +132,27 @@ def _principal_axes(matrix: Any, n_axes: int) -> np.ndarray:
     ].copy()
 
 
-def _leading_basis(states: np.ndarray, width: int) -> np.ndarray:
-    """Return the leading axes of the rows' directions, each scaled by the root of its spread.
-
-    Classes follow the large-scale structure more than a plain projection assumes.
-    """
+def _leading_basis(states: np.ndarray, view: View) -> np.ndarray:
+    """Return the leading axes of the rows' directions."""
     directions = normalize(states)
     directions -= directions.mean(axis=0)
     energies, axes = np.linalg.eigh(directions.T @ directions)
-    return (axes * np.maximum(energies, 0) ** (POWER / 2))[:, ::-1][:, :width].copy()
+    energies, axes = np.maximum(energies[::-1][: view.width], 0), axes[:, ::-1][:, : view.width]
+    typical = max(np.median(energies), 1e-6 * energies[0], 1e-12)
+    return axes * np.minimum(energies / typical, view.cap) ** 0.25
+
+
+def _neighbors_are_alike(graph: Graph, signals: np.ndarray) -> bool:
+    """Tell whether any column clearly correlates with its mean over each node's neighbours."""
+    weights = graph.adjacency.sum(axis=0)
+    linked = np.flatnonzero(weights)
+    if len(linked) == 0:
+        return False
+    own, around = (
+        normalize(values - values.mean(axis=0), axis=0)
+        for values in (signals[linked], _neighbors(graph, signals)[linked] / weights[linked, None])
+    )
+    return bool((own * around).sum(axis=0).max() > 0.05 + 3 / np.sqrt(len(linked)))
 
 
 def _join(parts: list[np.ndarray]) -> np.ndarray:

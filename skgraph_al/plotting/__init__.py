@@ -8,6 +8,13 @@ if find_spec("matplotlib") is None:
 from skgraph_al.plotting._curves import plot_learning_curves
 from skgraph_al.plotting._explanation import plot_explanation
 from skgraph_al.plotting._explanation_terms import plot_contributions
+from skgraph_al.plotting._labels import plot_label_map
 from skgraph_al.plotting._relevance import plot_class_relevance
 
-__all__ = ["plot_class_relevance", "plot_contributions", "plot_explanation", "plot_learning_curves"]
+__all__ = [
+    "plot_class_relevance",
+    "plot_contributions",
+    "plot_explanation",
+    "plot_label_map",
+    "plot_learning_curves",
+]

@@ -35,7 +35,7 @@ class Design:
         model = belief.estimators[0]
         views = node_views(belief.influence.graph, model.node_features())
         posterior = getattr(model, "posterior_", None)
-        variances = (views.variances if posterior is None else posterior.variances)[views.groups]
+        variances = (views.priors[0] if posterior is None else posterior.variances)[views.groups]
         sharpness = USUAL_SHARPNESS if posterior is None else posterior.sharpness
         self._matrix, self._probabilities = views.matrix, belief.probabilities
         self._columns = np.sort(np.argsort(-variances * views.mean_squares)[:_N_COLUMNS])
@@ -47,7 +47,10 @@ class Design:
         n_nodes = len(views.matrix)
         targets = rng.choice(n_nodes, min(_N_TARGETS, n_nodes), replace=False)
         plain = _power(self._probabilities[targets], self._exponent)
-        self._class_scales = starvation_scales(plain.T, belief.targets, _ENOUGH_EXAMPLES)[:, None]
+        scales = starvation_scales(plain.T, belief.targets, _ENOUGH_EXAMPLES)
+        # Scaled past even odds, a rare class's own nodes would look settled and go unasked.
+        best = np.quantile(plain * belief.is_open[targets], 0.995, axis=1)
+        self._class_scales = np.clip((1 - best) / np.maximum(best, 1e-7), 1, scales)[:, None]
         beliefs, inputs = self.beliefs(targets), self.inputs(targets)
         # A score matters where it is level with its strongest rival's, however low both are.
         second, first = np.partition(beliefs, -2, axis=0)[-2:]

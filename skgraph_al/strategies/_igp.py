@@ -143,7 +143,7 @@ class _CoverageGain:
         self, belief: Belief, influence: Influence, nodes: np.ndarray, beliefs: np.ndarray
     ) -> None:
         self._influence, self._nodes, self._beliefs = influence, nodes, beliefs
-        self._gains = uncertainty(beliefs, "answer_entropy")
+        self._gains = uncertainty(beliefs * belief.is_askable[nodes], "answer_entropy")
         self._covered = influence.spread((~belief.is_open).astype(np.float32))
         self._effort = np.add(*answer_counts(belief.targets)) + 1.0
 

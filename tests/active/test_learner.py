@@ -66,7 +66,7 @@ def test_frames_text_and_all_kinds_of_label_mix(gcn):
         ("teach", ([100], [0], True), "bootstrap"),
         ("fit", ([500], [0]), "unknown node ids"),
         ("tell", ([100], [0], ["no"]), "True or False"),
-        ("tell", ([100], [0], [None]), "True or False"),
+        ("tell", ([100], [0], [0.5]), "True or False"),
         ("tell", ([100], [0, 1], [True]), "1 nodes, 2 classes"),
         ("ask", ([],), "empty"),
     ],

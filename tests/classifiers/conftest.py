@@ -6,6 +6,7 @@ import torch
 from skgraph_al import (
     AGNNClassifier,
     APPNPClassifier,
+    DiffusionClassifier,
     GATClassifier,
     GCNClassifier,
     GLNClassifier,
@@ -35,6 +36,7 @@ def m3s(**parameters):
 
 # A classifier joins the contract suite by one line here.
 CLASSIFIERS = [
+    partial(DiffusionClassifier),
     partial(GCNClassifier, max_iter=40, random_state=0),
     partial(GLNClassifier, max_iter=20, random_state=0),
     partial(AGNNClassifier, n_layers=2, learning_rate=0.05, max_iter=20, random_state=0),

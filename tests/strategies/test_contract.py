@@ -24,6 +24,7 @@ from skgraph_al.strategies import (
     QueryByCommittee,
     Random,
     Uncertainty,
+    VarianceReduction,
     answer_targets,
     propose_class,
 )
@@ -32,6 +33,7 @@ from skgraph_al.strategies import (
 STRATEGIES = [
     IGP(),
     IGP("published", max_candidates=10),
+    VarianceReduction(),
     Uncertainty(),
     QueryByCommittee(n_members=2, random_state=0),
     Random(random_state=0),

@@ -1,0 +1,77 @@
+"""A map of what has been answered and what is predicted."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps, pyplot
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from sklearn.manifold import TSNE
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted
+
+# t-SNE takes seconds for this many, and more dots only hide each other.
+_MOST_UNANSWERED = 3000
+_MOST_NAMED_CLASSES = 20
+
+
+def plot_label_map(model: Any, embedding: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw the nodes in two dimensions, coloured by their likeliest class.
+
+    Hard labels are filled circles, soft labels and candidate sets hollow triangles, and nodes
+    with no answer faint dots.
+
+    Parameters
+    ----------
+    model : fitted graph classifier, or a learner round one
+    embedding : array-like of shape (n_nodes, 2), optional
+        By default t-SNE of the model's own embedding, for all answered nodes and at most 3,000
+        others.
+    ax : Axes, optional
+        By default, those of a new figure.
+    """
+    model = getattr(model, "learner_", model)
+    model = model.estimator if hasattr(model, "query_strategy") else model
+    check_is_fitted(model)
+    targets, n_nodes = model.targets_, len(model.transduction_)
+    others = np.delete(np.arange(n_nodes), targets.nodes)
+    if embedding is None:
+        others = np.random.default_rng(0).permutation(others)[:_MOST_UNANSWERED]
+        points = np.zeros((n_nodes, 2))
+        shown = np.concatenate([targets.nodes, others])
+        layout = TSNE(perplexity=min(30, len(shown) / 3), max_iter=500, random_state=0)
+        points[shown] = layout.fit_transform(model.embed()[shown])
+    elif (points := check_array(embedding, input_name="embedding")).shape != (n_nodes, 2):
+        raise ValueError(f"embedding must have shape {(n_nodes, 2)}, got {points.shape}.")
+
+    palette = _palette(len(model.classes_))
+    colors = palette[model.label_distributions_.argmax(axis=1)]
+    hard, soft = targets.nodes[targets.is_hard], targets.nodes[~targets.is_hard]
+    ax = pyplot.subplots(layout="constrained")[1] if ax is None else ax
+    ax.scatter(*points[others].T, s=8, color=colors[others], alpha=0.3, linewidths=0)
+    ax.scatter(*points[soft].T, s=28, marker="^", facecolors="white", edgecolors=colors[soft])
+    ax.scatter(*points[hard].T, s=28, color=colors[hard], edgecolors="black", linewidths=0.6)
+
+    keys = [
+        ("hard label", _key("o", "grey", "black")),
+        ("soft label", _key("^", "white", "grey")),
+        ("predicted", _key(".", "lightgrey", "lightgrey")),
+    ]
+    if len(palette) <= _MOST_NAMED_CLASSES:
+        keys += [(str(k), _key("s", c, c)) for k, c in zip(model.classes_, palette, strict=True)]
+    names, handles = zip(*keys, strict=True)
+    legend = ax.legend(handles, names, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    ax.set(xticks=[], yticks=[])
+    return ax
+
+
+def _palette(n_classes: int) -> np.ndarray:
+    if n_classes <= 20:
+        return colormaps["tab10" if n_classes <= 10 else "tab20"](np.arange(n_classes))
+    return colormaps["turbo"](np.linspace(0, 1, n_classes))
+
+
+def _key(marker: str, face: Any, edge: Any) -> Line2D:
+    return Line2D([], [], ls="", marker=marker, markerfacecolor=face, markeredgecolor=edge)
