@@ -7,7 +7,7 @@ import os
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -22,10 +22,11 @@ _LONGEST_CELL = 2**24
 
 
 class Row(NamedTuple):
-    """The trimmed cells of a row, without blank ones at its end, and the line it starts on."""
+    """A row's first line, its trimmed cells up to the last filled one, and its count of all."""
 
     line: int
     cells: list[str]
+    width: int
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class TextFile:
                     cells.pop()
                 # Text pasted from a chat or a wiki keeps its code fence.
                 if cells and not (len(cells) == 1 and re.fullmatch(r"```\w*", cells[0])):
-                    yield Row(start, cells)
+                    yield Row(start, cells, len(raw))
                 start = reader.line_num + 1
         except csv.Error as error:
             if strict:
@@ -113,13 +114,15 @@ class TextFile:
         """Return the rows among which a header is looked for."""
         return list(islice(self.rows(separator, strict=False), _ROWS_SEARCHED))
 
-    def separator(self) -> str:
-        """Return the first separator that splits most rows."""
+    def separator(self, known: Container[str] = ()) -> str:
+        """Of the separators that split most rows, return the first with the most `known` cells."""
+        hits = {}
         for separator in _SEPARATORS:
-            widths = [len(row.cells) for row in self.first_rows(separator) if not is_comment(row)]
-            if widths and 2 * sum(width > 1 for width in widths) >= len(widths):
-                return separator
-        return ","
+            rows = [row.cells for row in self.first_rows(separator) if not is_comment(row)]
+            if rows and 2 * sum(len(cells) > 1 for cells in rows) >= len(rows):
+                # An edge has two ends; more hits than that come from words in its other cells.
+                hits[separator] = sum(min(sum(c in known for c in cells), 2) for cells in rows)
+        return max(hits, key=hits.__getitem__, default=",")
 
     def table(self, wanted: Iterable[str]) -> Table:
         """Return the table under the row that holds most of the `wanted` column names.
@@ -133,35 +136,65 @@ class TextFile:
         if not tries:
             raise ValueError(f"{self.name} is empty.")
         hits = [len(names.intersection(map(fold, row.cells))) for _, row in tries]
-        separator, header = tries[hits.index(max(hits))]
+        # Prose that is split at its spaces may hold any name, so those are the last resort.
+        best = max(range(len(tries)), key=lambda i: (hits[i] > 0 and tries[i][0] != " ", hits[i]))
+        separator, header = tries[best]
         if not max(hits):
             separator = self.separator()
             header = self.first_rows(separator)[0]
         # Files that were joined end to end repeat their header.
         rows = [r for r in self.rows(separator) if r.line > header.line and r.cells != header.cells]
-        return self.from_rows(header.cells, rows)
+        if separator in ",;" and any(row.width == header.width for row in rows):
+            # An unquoted comma shifts the cells after it, even if the last of them is blank.
+            for row in rows:
+                if row.width > header.width:
+                    raise self._too_long(row, header.cells)
+        notes = self._stray_quotes(rows) if separator == "\t" else []
+        return self.from_rows(header.cells, rows, *notes)
 
     def numbered_table(self) -> Table:
         """Return the table of a file with no header. Its columns are called "1", "2" and so on."""
         rows = list(self.rows(self.separator()))
         width = max((len(row.cells) for row in rows), default=0)
         start = next((i for i, row in enumerate(rows) if not is_preamble(row, width)), 0)
-        return self.from_rows([str(number + 1) for number in range(width)], rows[start:])
+        notes = [
+            f"{self.name}, line {row.line} ({some(row.cells)}) was taken for a title, not a node."
+            for row in rows[:start]
+            if not is_comment(row)
+        ]
+        return self.from_rows(numbered(width), rows[start:], *notes[:3])
 
-    def from_rows(self, header: list[str], rows: list[Row]) -> Table:
+    def from_rows(self, header: list[str], rows: list[Row], *notes: str) -> Table:
         """Put `rows` under `header`, refusing a row that is too long for it."""
-        for line, cells in rows:
-            if len(cells) > len(header):
-                raise ValueError(
-                    f"{self.name}, line {line} has {len(cells)} cells, but the header "
-                    f"({some(header)}) has {len(header)}. A cell that holds the separator needs "
-                    "quotation marks round it."
-                )
-            cells += [""] * (len(header) - len(cells))
+        for row in rows:
+            if len(row.cells) > len(header):
+                raise self._too_long(row, header)
+            row.cells.extend([""] * (len(header) - len(row.cells)))
         lines, cells_by_row = [row.line for row in rows], [row.cells for row in rows]
+        notes = (*self.notes, *notes)
         return Table(
-            self.name, header, lambda i: [row[i] for row in cells_by_row], lines, notes=self.notes
+            self.name, header, lambda i: [row[i] for row in cells_by_row], lines, notes=notes
         )
+
+    def _too_long(self, row: Row, header: list[str]) -> ValueError:
+        return ValueError(
+            f"{self.name}, line {row.line} has {row.width} cells, but the header ({some(header)}) "
+            f"has {len(header)}. A cell that holds the separator needs quotation marks round it."
+        )
+
+    def _stray_quotes(self, rows: list[Row]) -> list[str]:
+        """Programs seldom quote in TSV, so two quotation marks may swallow the rows between."""
+        lines = [r.line for r in rows if any("\n" in cell and "\t" in cell for cell in r.cells)]
+        return [
+            f"{self.name}, line {line}: a quoted cell holds line breaks and tabs. If those are "
+            "rows, remove the quotation mark that opens it."
+            for line in lines[:1]
+        ]
+
+
+def numbered(width: int) -> list[str]:
+    """Return the names of the columns of a file with no header."""
+    return [str(number + 1) for number in range(width)]
 
 
 def is_comment(row: Row) -> bool:

@@ -123,8 +123,10 @@ def read_nodes(table: Table, columns: Columns, embeddings: Any = None) -> Nodes:
         vectors = _read_embeddings(embeddings, table)
         numbers = join_columns([numbers, vectors]) if columns.number else vectors
     labels = [""] * len(ids) if columns.label is None else table.text(columns.label)
-    # pandas writes a column of class numbers with gaps as 1.0, 2.0.
-    labels = [label[:-2] if re.fullmatch(r"-?\d+\.0", label) else label for label in labels]
+    # pandas writes a column of class numbers with gaps as 1.0, 2.0. Beside 1.1, those are names.
+    decimals = {label for label in set(labels) if re.fullmatch(r"-?\d+\.\d+", label)}
+    if all(label.endswith(".0") for label in decimals):
+        labels = [label[:-2] if label in decimals else label for label in labels]
     return Nodes(ids, fields, numbers, labels)
 
 

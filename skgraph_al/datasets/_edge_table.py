@@ -1,12 +1,21 @@
 """Read an edge table, with or without a header."""
 
 from collections.abc import Container
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from skgraph_al._tables import FilePath, Row, Table, TextFile, fold, is_preamble, some
+from skgraph_al._tables import (
+    FilePath,
+    Row,
+    Table,
+    TextFile,
+    fold,
+    is_comment,
+    is_preamble,
+    numbered,
+    some,
+)
 from skgraph_al.datasets._columns import Columns, read_numbers
 from skgraph_al.datasets._parquet import is_parquet, read_parquet
 
@@ -34,29 +43,39 @@ class Edges(NamedTuple):
 
 def read_edge_table(path: FilePath, columns: Columns, ids: Container[str]) -> Edges:
     """Read the edges in a file. The known node `ids` tell a header from a first edge."""
-    edges = _read_edges(path, columns, ids)
-    if not edges.sources:
-        raise ValueError(f"{path} has no edges. Leave it out to link nodes by their features.")
-    return edges
-
-
-def _read_edges(path: FilePath, columns: Columns, ids: Container[str]) -> Edges:
-    if is_parquet(path):
-        return edges_of(read_parquet(path), columns)
-    file = TextFile(path)
-    if columns.source and columns.target and not (columns.source + columns.target).isdecimal():
-        return edges_of(file.table([columns.source, columns.target]), columns)
-
-    rows = list(file.rows(file.separator()))
-    start, header = _find_start(rows, ids)
-    if header is None or columns.source is not None:
-        width = max((len(row.cells) for row in rows[start:]), default=2)
-        table = file.from_rows([str(number + 1) for number in range(width)], rows[start:])
-        return edges_of(
-            table, columns if columns.source else replace(columns, source="1", target="2")
+    table = read_parquet(path) if is_parquet(path) else _text_table(TextFile(path), columns, ids)
+    if len(table) == 0:
+        raise ValueError(
+            f"{table.name} has no edges, which need an id in each of two columns. Leave it out to "
+            "link nodes by their features."
         )
-    body = [row for row in rows[start:] if row.cells != header.cells]
-    return edges_of(file.from_rows(header.cells, body), columns)
+    return edges_of(table, columns)
+
+
+def _text_table(file: TextFile, columns: Columns, ids: Container[str]) -> Table:
+    ends = [columns.source or "1", columns.target or "2"]
+    if not all(end.isdecimal() for end in ends):
+        return file.table(ends)
+    rows = list(file.rows(file.separator(ids)))
+    start, header = _find_start(rows, ids, [max(int(end) - 1, 0) for end in ends])
+    body = [row for row in rows[start:] if row.cells[0] in ids or not is_comment(row)]
+    if header is not None and (columns.source is None or set(ends) <= set(header.cells)):
+        return file.from_rows(header.cells, [row for row in body if row.cells != header.cells])
+    width = max((len(row.cells) for row in body), default=2)
+    # A matrix, or a list of each node's neighbours, would pass for edges with more columns.
+    if columns.source is None and width > 3 and _mostly_ids(body, ids):
+        raise ValueError(
+            f"{file.name} has no header and up to {width} ids in a row, like an adjacency matrix "
+            "or list. Give one edge per row, or say which two columns hold the ends, as its "
+            "source and target."
+        )
+    is_assumed = columns.source is None and width > 2 + (columns.weight is not None)
+    note = f"{file.name} has no header, so columns 1 and 2 of {width} were taken for the ends."
+    return file.from_rows(numbered(width), body, *[note] * is_assumed)
+
+
+def _mostly_ids(rows: list[Row], ids: Container[str]) -> bool:
+    return 2 * sum(all(cell in ids for cell in row.cells) for row in rows) > len(rows)
 
 
 def edges_of(table: Table, columns: Columns) -> Edges:
@@ -74,28 +93,39 @@ def edges_of(table: Table, columns: Columns) -> Edges:
     return Edges(sources, targets, weights, table.notes)
 
 
-def _find_start(rows: list[Row], ids: Container[str]) -> tuple[int, Row | None]:
+def _find_start(rows: list[Row], ids: Container[str], places: list[int]) -> tuple[int, Row | None]:
     """Return the position of the first edge, and the header above it if there is one."""
     header = None
     for position, row in enumerate(rows):
         if is_preamble(row, 2):
             continue
-        names, ends = set(map(fold, row.cells)), row.cells[:2]
+        names, ends = set(map(fold, row.cells)), _ends(row, places)
         is_known = [end in ids for end in ends]
         if any(names.issuperset(pair) for pair in _END_NAMES) and not all(is_known):
             return position + 1, row
-        if ends[0] and (any(is_known) or all(end.isdecimal() for end in ends)):
+        # pandas leaves the name of its index blank.
+        if row.cells[0] and (any(is_known) or all(end.isdecimal() for end in ends)):
             return position, header
         if header is not None and len(row.cells) == len(header.cells):
-            return position, header
+            # The row above may be a title as wide as the table, and this one its header.
+            is_header = not any(map(str.isdecimal, "".join(row.cells))) and any(
+                end in ids for below in rows[position + 1 :][:1] for end in _ends(below, places)
+            )
+            return (position + 1, row) if is_header else (position, header)
         header = row
     return len(rows), header
+
+
+def _ends(row: Row, places: list[int]) -> list[str]:
+    return [row.cells[place] if place < len(row.cells) else "" for place in places]
 
 
 def _end_columns(table: Table, weight: str | None) -> tuple[str, str]:
     for source, target in _END_NAMES:
         if source in table and target in table:
             return source, target
+    if table.header == numbered(len(table.header)) and len(table.header) > 1:
+        return "1", "2"
     names = [
         name for name in table.header if name and fold(name) not in (fold(weight or ""), "weight")
     ]

@@ -14,7 +14,9 @@ from skgraph_al.graph import knn_adjacency, read_features
 
 # Chinese and Japanese put no spaces between words, so each of their characters is a term.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_TERM = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}"
+# The vowel signs of Indian scripts are not letters to `re`, which would cut words at each one.
+_INDIC = "\u0900-\u0963\u0966-\u0dff"
+_TERM = rf"[{_UNSPACED}]|[{_INDIC}]{{2,}}|[^\W{_UNSPACED}]{{2,}}"
 _MAX_TERMS = 50_000
 # The exact search compares every pair of nodes.
 _MAX_NODES_WITHOUT_EDGES = 500_000

@@ -148,6 +148,8 @@ def extend_graph(
 def _open_table(path: FilePath, columns: Columns) -> Table:
     if is_parquet(path):
         return read_parquet(path)
+    if Path(path).suffix.lower() in (".gml", ".graphml", ".npz"):
+        raise ValueError(f"{Path(path).name} is a graph file (--graph), not a table of nodes.")
     file = TextFile(path)
     if not columns.header:
         return file.numbered_table()

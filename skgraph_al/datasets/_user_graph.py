@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from skgraph_al._parameters import check_count
-from skgraph_al._tables import Table, some
+from skgraph_al._tables import Table, fold, some
 from skgraph_al.datasets._columns import Columns, Nodes, read_nodes
 from skgraph_al.datasets._edge_table import Edges
 from skgraph_al.datasets._encoding import encode_features, nearest_neighbours
@@ -191,7 +191,7 @@ def _near_misses(ids: list[str], unknown: list[str]) -> list[str]:
     """Point out an unknown id that a spreadsheet or a typist may have made of a known one."""
 
     def loosely(node_id: str) -> str:
-        return node_id.casefold().removesuffix(".0").lstrip("0")
+        return fold(node_id).removesuffix(".0").lstrip("0")
 
     known = {loosely(node_id): node_id for node_id in ids} if unknown else {}
     near = [(each, known[loosely(each)]) for each in unknown if loosely(each) in known]

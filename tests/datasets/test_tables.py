@@ -111,10 +111,41 @@ def test_files_as_people_save_them(read, save):
         ",a,b\n0,007,7\n1,7,NA\n",
         "year,To,From\n7,007,7\n7,7,NA\n",
         "007,7,0.5\n7,007,1\n7,NA,2\n",
+        "source,target,tags\n007,7,a;b\n7,NA,c|d;e\n",
+        "007 7 {'a':1,'b':2}\n7 NA {'a':1,'b':2}\n",
+        "Links, all years\nciting,cited\n007,7\n7,NA\n",
+        "007,7\n# second part\n7,NA\n",
     ],
 )
 def test_edges_with_any_header_or_none(read, edges):
     assert_same(read(edges=edges), read())
+
+
+@pytest.mark.parametrize(
+    ("edges", "source", "target"),
+    [("May,cites,007,7\nJune,cites,7,NA\n", "3", "4"), (",0,1\n0,007,7\n1,7,NA\n", "0", "1")],
+)
+def test_edge_columns_given_by_number(read, edges, source, target):
+    assert_same(read(edges=edges, source=source, target=target), read())
+
+
+def test_ids_that_hold_another_separator(write):
+    nodes, edges = write("n.csv", "id\ngi|1\ngi|2\n"), write("e.csv", "a,b\ngi|1,gi|2\n")
+    assert links(read_tables(nodes, edges)) == {("gi|1", "gi|2")}
+
+
+def test_what_had_to_be_assumed_is_reported(read, write):
+    assert "columns 1 and 2 of 3" in str(read(edges="007,7,NA\n").report)
+    edges = write("e.csv", "1,4\n")
+    swallowed = write("n.tsv", 'id\tt\n1\t"Red\n2\tkite\n3\t5"\n4\tfox\n')
+    assert "line 2: a quoted cell holds line" in str(read_tables(swallowed, edges).report)
+    graph = read_tables(write("n.csv", "0\n1,red\n4,fox\n"), edges, id="1", header=False)
+    assert "line 1 ('0') was taken for a title" in str(graph.report)
+
+
+def test_words_in_indian_scripts_stay_whole(read):
+    graph = read("id,title\n007,हिन्दी भाषा\n7,हिन्दी साहित्य\n", number=(), label=None)
+    assert graph.features.shape == (2, 1)
 
 
 def test_gzip_and_parquet(read, write, tmp_path):
@@ -188,6 +219,9 @@ def test_a_graph_grows(read, write):
         ({"nodes": NODES + "7,other,1,,\n"}, "line 6 has the duplicate id '7'.*line 3"),
         ({"nodes": NODES + ",fox,1,,\n"}, "line 6 has no id"),
         ({"nodes": NODES + "9,red, fox,1,fox,beta\n"}, "line 6 has 6 cells"),
+        ({"nodes": NODES + "9,red, 1,2,fox,\n"}, "line 6 has 6 cells"),
+        ({"nodes": "id,t\n1,an id for text\n", "text": "text"}, "no column 'text'; it has 'id'"),
+        ({"edges": "007 7 NA 7\n7 NA\n"}, "like an adjacency matrix or list"),
         ({"nodes": NODES + '9,"red fox,1,,\n10,kite,1,,\n'}, "line 6: a cell starts with a quot"),
         ({"nodes": NODES + "9,fox,big,,\n"}, "line 6: 'big' in 'size' is not a number"),
         ({"nodes": NODES + "9,fox,1e99,,\n"}, "line 6: the number in 'size' is too large"),
