@@ -17,16 +17,20 @@ from skgraph_al.cli._common import INPUT, OUTPUT, expert_option, folder_argument
 )
 def ask(folder: Path, number: int, output: Path, expert: str | None, days: float) -> None:
     """Write the best next questions to a sheet."""
+    from skgraph_al.project._records import how_to_answer
+
     with opened(folder) as project:
-        if questions := project.ask(number, expert, sheet=output, days=days):
+        questions = project.ask(number, expert, sheet=output, days=days)
+        if questions:
             say(
-                f'Wrote {len(questions):,} questions to {output}. Under "answer", put yes, no, ? '
-                "or the right class; then load the sheet with tell."
+                f'Wrote {len(questions):,} questions to {output}. Under "answer", put '
+                f"{how_to_answer(project.store.catalog.codes())}; then load the sheet with tell."
             )
-        elif n_reserved := project.status().n_reserved:
-            say(f"No question is free: {n_reserved:,} are reserved. release frees them.")
         else:
-            say("No question is left for this expert.")
+            say("No question is free for this expert.")
+        # A sheet that was written over keeps its questions, an audit's too, from everyone.
+        if (n_others := project.status().n_reserved - len(questions)) > 0:
+            say(f"Earlier questions that are still reserved: {n_others:,}. release frees them.")
 
 
 @click.command()

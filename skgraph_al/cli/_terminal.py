@@ -1,6 +1,5 @@
 """`skgraph-al label`: answer in the terminal."""
 
-import sys
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,8 +11,7 @@ from skgraph_al.cli._common import expert_option, folder_argument, opened, say
 if TYPE_CHECKING:
     from skgraph_al.project import Desk, Question
 
-_KEYS = "[y]es  [n]o  [s]kip  other [c]lass  [u]ndo  [q]uit: "
-_ANSWERS = {"y": True, "yes": True, "n": False, "no": False, "s": None, "skip": None}
+_KEYS = "[y]es  [n]o  [s]kip  other [c]lass  [u]ndo  [q]uit, then Enter: "
 _LONGEST_TEXT = 2000
 
 
@@ -52,30 +50,22 @@ def _show(desk: "Desk", question: "Question") -> None:
 def _take_reply(desk: "Desk", question: "Question", expert: str) -> bool:
     """Act on one reply, and return whether to go on."""
     while True:
-        key = _read(_KEYS, one_key=True).lower()
+        # Whole lines, not single keys: the "s" of a typed "yes" would skip the next question.
+        reply = input(_KEYS).strip()
+        key = reply.lower()
         if key in ("q", "quit"):
             return False
-        if key in _ANSWERS:
-            desk.answer(question.key, _ANSWERS[key], expert)
-            return True
         if key in ("u", "undo"):
             if last := desk.last_answer(expert):
                 desk.undo(last.entry, expert)
                 return True
             say("Nothing to undo.")
-        elif key in ("c", "class"):
-            say("Classes: " + ", ".join(desk.project.classes))
+        elif reply:
+            if key in ("c", "class"):
+                say("Classes: " + ", ".join(desk.project.classes))
+                reply = f"is {input('Which one? ')}"
             try:
-                desk.answer(question.key, f"is {_read('Which one? ')}", expert)
+                desk.answer(question.key, None if key == "s" else reply, expert)
                 return True
-            except ValueError:
-                say("There is no such class.")
-
-
-def _read(prompt: str, *, one_key: bool = False) -> str:
-    if not (one_key and sys.stdin.isatty()):
-        return input(prompt).strip()
-    click.echo(prompt, nl=False)
-    key = click.getchar()
-    say(key)
-    return key.strip()
+            except ValueError as error:
+                say("There is no such class." if key in ("c", "class") else error)

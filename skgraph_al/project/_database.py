@@ -33,6 +33,8 @@ def check_unused(folder: Path) -> Path:
     """Return the path for a new project's file, unless the folder has a project already."""
     if (folder / FILE_NAME).exists():
         raise FileExistsError(f"{folder} is a project already. Choose another folder.")
+    if folder.is_file():
+        raise FileExistsError(f"{folder} is a file. A project needs a folder.")
     return folder / FILE_NAME
 
 

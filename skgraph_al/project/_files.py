@@ -11,6 +11,7 @@ from typing import Any
 
 # Excel may split on another separator than ours, so a formula can also start after one.
 _FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
+_MARK = re.compile(r"(^|[;\t\r\n])'(?=[\s\"']*[=+\-@])")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
@@ -23,6 +24,11 @@ def as_plain_text(cell: str) -> str:
     ["'=SUM(A1)", '-5', '007']
     """
     return cell if _NUMBER.fullmatch(cell) else _FORMULA_START.sub(r"\1'", cell)
+
+
+def unmarked(cell: str) -> str:
+    """Take out the apostrophes that `as_plain_text` put in."""
+    return _MARK.sub(r"\1", cell)
 
 
 @contextmanager

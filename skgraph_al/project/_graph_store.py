@@ -15,6 +15,7 @@ from skgraph_al._tables import fold, some
 from skgraph_al.datasets import UserGraph, extend_graph
 from skgraph_al.datasets._arrays import checked_csr
 from skgraph_al.datasets._columns import MISSING, Columns, Nodes
+from skgraph_al.project._catalog import MAX_CLASSES
 from skgraph_al.project._database import Database, check_unused
 from skgraph_al.project._files import draft_of
 from skgraph_al.project._store import Store
@@ -29,8 +30,12 @@ def create_store(folder: Path, graph: UserGraph, classes: Iterable[str] | None) 
     if isinstance(classes, str):
         raise ValueError(f"classes must be a list of names, got the one text {classes!r}.")
     names = _classes_in(graph) if classes is None else list(classes)
-    if len(names) < 2:
-        raise ValueError(f"A project needs at least two classes, got {names}.")
+    if not 2 <= len(names) <= MAX_CLASSES:
+        source = f" from the column {graph.columns.label!r}" if classes is None else ""
+        raise ValueError(
+            f"A project needs at least two classes and at most {MAX_CLASSES:,}, got "
+            f"{some(names) or 'none'}{source}. List them, with commas between them in --classes."
+        )
     _ = graph.features  # columns that give no features are refused now, not at the first question
     path = check_unused(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -78,7 +83,7 @@ def load_graph(db: Database) -> tuple[UserGraph, int]:
         rows = db.run("SELECT id, fields FROM nodes ORDER BY node")
         adjacency, numbers = _load_matrix(db, "adjacency"), _load_matrix(db, "numbers")
         stored, n_neighbors, revision = map(db.setting, ("columns", "n_neighbors", "revision"))
-    columns, records = Columns(**stored), [json.loads(fields) for _, fields in rows]
+    columns, records = Columns(**stored), json.loads(f"[{','.join(text for _, text in rows)}]")
     fields = {name: [record[name] for record in records] for name in columns.shown}
     nodes = Nodes([node_id for node_id, _ in rows], fields, numbers, [""] * len(rows))
     return UserGraph(nodes, adjacency, columns, n_neighbors), revision
@@ -92,6 +97,8 @@ def _classes_in(graph: UserGraph) -> list[str]:
 
 def _log_labels(store: Store, graph: UserGraph) -> None:
     codes = store.catalog.codes()
+    # The reader makes 1 of the label 1.0, which may be the very name of a class.
+    codes = {name.removesuffix(".0"): code for name, code in codes.items()} | codes
     others = [label for label in dict.fromkeys(graph.nodes.labels) if fold(label) not in codes]
     if unknown := [label for label in others if fold(label) not in _NO_LABEL]:
         raise ValueError(
@@ -100,9 +107,8 @@ def _log_labels(store: Store, graph: UserGraph) -> None:
         )
     if marks := [label for label in others if label]:
         graph.report.notes.append(f"Read as no label, not as a class: {some(marks)}")
-    for node, label in enumerate(graph.nodes.labels):
-        if (code := codes.get(fold(label))) is not None:
-            store.append(node, code, "given", "file")
+    labels = enumerate(map(fold, graph.nodes.labels))
+    store.give((node, codes[label]) for node, label in labels if label in codes)
 
 
 def _save_matrix(db: Database, name: str, matrix: Any) -> None:

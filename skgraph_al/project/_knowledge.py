@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 POSITIVE = ("yes", "exact", "given")
+_KIND_AND_CODE = attrgetter("kind", "code")
 
 
 class Entry(NamedTuple):
@@ -35,7 +37,7 @@ class Verdict(NamedTuple):
 
 def judge(entries: Iterable[Entry], n_classes: int) -> Verdict:
     """Combine a node's answers. Elimination is never stored, so a new class reopens it."""
-    return _judge(frozenset((each.kind, each.code) for each in entries), n_classes)
+    return _judge(frozenset(map(_KIND_AND_CODE, entries)), n_classes)
 
 
 @lru_cache(maxsize=4096)
@@ -70,24 +72,29 @@ class Knowledge:
         self.verdicts: dict[int, Verdict] = {}
         self.tally: Counter[tuple[str, int | None]] = Counter()
         self.kinds: Counter[tuple[str, str]] = Counter()
-        self._by_node: dict[int, list[Entry]] = {}
+        self._by_node: dict[int, tuple[Entry, ...]] = {}
 
-    def absorb(self, new: Entry) -> None:
-        """Take in the next row of the log."""
-        about = self._by_node.setdefault(new.node, [])
-        if new.undoes is None:
-            about.append(new)
-            self.entries[new.entry] = new
-            self.kinds[new.kind, new.expert] += 1
-        else:
-            old = self.entries.pop(new.undoes)
-            about.remove(old)
-            self.kinds[old.kind, old.expert] -= 1
-        if before := self.verdicts.get(new.node):
-            self.tally[before.state, before.code] -= 1
-        after = self.verdicts[new.node] = judge(about, self.n_classes)
-        self.tally[after.state, after.code] += 1
-        self.last_entry = new.entry
+    def absorb(self, rows: list[Entry]) -> None:
+        """Take in the next rows of the log."""
+        if not rows:
+            return
+        for new in rows:
+            if new.undoes is None:
+                self._by_node[new.node] = (*self._by_node.get(new.node, ()), new)
+                self.entries[new.entry] = new
+            else:
+                old = self.entries.pop(new.undoes)
+                self._by_node[new.node] = tuple(e for e in self._by_node[new.node] if e != old)
+                self.kinds[old.kind, old.expert] -= 1
+        # Counted in bulk, since a node table may bring a label for every node.
+        self.kinds.update((new.kind, new.expert) for new in rows if new.undoes is None)
+        after = {new.node: judge(self._by_node[new.node], self.n_classes) for new in rows}
+        change = Counter(after.values())
+        change.subtract(self.verdicts[node] for node in after.keys() & self.verdicts.keys())
+        for verdict, count in change.items():
+            self.tally[verdict.state, verdict.code] += count
+        self.verdicts |= after
+        self.last_entry = rows[-1].entry
 
     def about(self, node: int) -> list[Entry]:
         """Return the answers that stand about a node."""

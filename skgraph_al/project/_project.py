@@ -4,7 +4,6 @@ import getpass
 import json
 import random
 import time
-from collections import deque
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -131,13 +130,13 @@ class Project:
     def answer(self, key: str, answer: bool | str | None, expert: str | None = None) -> int:
         """Log True, False, None for "don't know", or the right class, and return the entry number.
 
-        `expert` defaults to the one who was asked. Sending an answer again changes nothing.
+        `expert` defaults to the one who was asked. An answer that stands is not logged twice.
         """
         with self.store.db.transaction():
             asked = self.store.asked(key)
             code, kind = read_answer(answer, asked.code, self.store.catalog.codes())
             name = self.store.catalog.enrol(expert or asked.expert).name
-            return self.store.append(asked.node, code, kind, name, asked.question)[0]
+            return self.store.append(asked, code, kind, name)
 
     def tell(self, sheet: FilePath, expert: str | None = None) -> _sheets.SheetResult:
         """Log all the answers in a sheet or, if any row is bad, none."""
@@ -174,7 +173,8 @@ class Project:
         with self.store.knowledge() as knowledge:
             catalog = self.store.catalog
             every = knowledge.entries.values() if id is None else knowledge.about(catalog.node(id))
-            return as_answers(catalog, list(deque(every, maxlen=last)))
+            start = 0 if last is None else max(len(every) - last, 0)
+            return as_answers(catalog, list(every)[start:])
 
     def conflicts(self) -> dict[str, list[Answer]]:
         """Return, by node id, the answers that leave that node no class."""

@@ -73,13 +73,20 @@ def read_answer(value: Any, asked: int, codes: dict[str, int]) -> tuple[int, str
     [(0, 'yes'), (0, 'no'), (0, 'unknown'), (1, 'exact')]
     """
     word = fold(as_text(value)) or "unknown"
-    # Among classes 0, 1 and 2, the answer "1" could be a "yes" or a class.
-    clash = not _KIND_OF_WORD.keys().isdisjoint(codes)
     if kind := _KIND_OF_WORD.get(word if word in codes else word.rstrip(".!")):
         return asked, kind
     if word.startswith("is ") and word not in codes and word[3:] in codes:
         return codes[word[3:]], "exact"
-    if word in codes and not clash:
+    if word in codes and not _has_clash(codes):
         return codes[word], "exact"
-    exact = '"is" and the name of a class' if clash else "the name of a class"
-    raise ValueError(f"{some([value])} is not an answer. Write yes, no, ? or {exact}.")
+    raise ValueError(f"{some([value])} is not an answer. Write {how_to_answer(codes)}.")
+
+
+def how_to_answer(codes: dict[str, int]) -> str:
+    """Return the answers that a person can write, in words."""
+    return "yes, no, ? or " + '"is" and ' * _has_clash(codes) + "the name of a class"
+
+
+def _has_clash(codes: dict[str, int]) -> bool:
+    """Among classes 0, 1 and 2, the answer "1" could be a "yes" or a class."""
+    return not _KIND_OF_WORD.keys().isdisjoint(codes)

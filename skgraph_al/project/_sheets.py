@@ -1,5 +1,6 @@
 """Question sheets: written for a spreadsheet, and read back however it saved them."""
 
+import math
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from skgraph_al._tables import FilePath, TextFile, fold, some
 from skgraph_al.project._database import StorageError
-from skgraph_al.project._files import as_plain_text, check_output, write_rows
+from skgraph_al.project._files import as_plain_text, check_output, unmarked, write_rows
 from skgraph_al.project._records import Question, read_answer
 from skgraph_al.project._store import Asked, Store
 
@@ -65,8 +66,7 @@ def check_replaceable(store: Store, path: Path) -> None:
         raise FileExistsError(
             f"{path} exists, and is not a loaded sheet of this project. Choose another name."
         ) from error
-    logged = "SELECT 1 FROM answers WHERE node = ? AND class = ? AND kind = ? AND question IS ?"
-    if not all(store.db.value(logged, *reply[:3], reply.question) for reply in replies):
+    if not all(store.was_logged(*reply[:3], None, reply.question) for reply in replies):
         raise FileExistsError(
             f"{path} holds answers that are not loaded yet. Load them with tell, or choose "
             "another name."
@@ -77,8 +77,12 @@ def load_sheet(store: Store, path: FilePath, expert: str | None, default: str) -
     """Log all the answers in a sheet, or none of them."""
     with store.db.transaction():
         replies, n_blank = _read_replies(store, path, expert, default)
-        names = {name: store.catalog.enrol(name).name for name in {each.expert for each in replies}}
-        n_new = sum(store.append(*each._replace(expert=names[each.expert]))[1] for each in replies)
+        named, n_new = store.catalog.expert(expert).name if expert else None, 0
+        for node, code, kind, who, question in replies:
+            # Who loads a sheet must not make it new. Only a named expert's own is a second opinion.
+            if not store.was_logged(node, code, kind, None if question else named, question):
+                store.insert(node, code, kind, store.catalog.enrol(who).name, question)
+                n_new += 1
     return SheetResult(n_new, len(replies) - n_new, n_blank)
 
 
@@ -98,6 +102,7 @@ def _read_replies(
     for row, (key, node_id, label, answer) in enumerate(
         zip(keys, ids, labels, answers, strict=True)
     ):
+        label, answer = _class_of(label, codes), _class_of(answer, codes)
         try:
             if key:
                 asked = store.asked(key)
@@ -120,14 +125,19 @@ def _read_replies(
 
 def _node_of(store: Store, cell: str) -> int:
     """Find a node by its id, as it is or as an export marks it."""
-    is_marked = store.catalog.find_node(cell) is None and as_plain_text(cell[1:]) == cell
-    return store.catalog.node(cell[1:] if is_marked else cell)
+    return store.catalog.node(unmarked(cell) if store.catalog.find_node(cell) is None else cell)
+
+
+def _class_of(cell: str, codes: dict[str, int]) -> str:
+    """Return a cell that may name a class, without the marks that we wrote it with."""
+    return cell if fold(cell) in codes else unmarked(cell)
 
 
 def _check_unchanged(store: Store, asked: Asked, node_id: str, label: str) -> None:
-    """Catch a column that was sorted on its own, or a class typed over the one asked about."""
+    """Catch a column that was sorted on its own, or an id or class typed over the one asked."""
     true_id = store.catalog.describe(asked.node)[0]
-    if node_id and not _could_be(node_id, true_id):
+    is_other = store.catalog.find_node(node_id) is not None and not _reads_as(node_id, true_id)
+    if is_other or (node_id and not _could_be(node_id, true_id)):
         raise ValueError(
             f"the question {asked.question} is about the node {true_id!r}, not {some([node_id])}."
         )
@@ -139,6 +149,14 @@ def _check_unchanged(store: Store, asked: Asked, node_id: str, label: str) -> No
             f"{list(store.catalog.classes())[asked.code]!r}, not {some([label])}. To give another "
             "class, write its name as the answer."
         )
+
+
+def _reads_as(cell: str, written: str) -> bool:
+    """Whether two ids are one value to a spreadsheet, which keeps 15 digits."""
+    try:
+        return math.isclose(float(cell), float(written), rel_tol=1e-14) or cell == written
+    except ValueError:
+        return unmarked(cell).casefold() == unmarked(written).casefold()
 
 
 def _could_be(cell: str, written: str) -> bool:

@@ -32,7 +32,7 @@ class Store:
         self.db = database
         self.catalog = Catalog(database)
         self._knowledge = Knowledge(0)
-        self._n_rollbacks = 0
+        self._state: tuple[int, int] | None = None
 
     @contextmanager
     def knowledge(self, *, write: bool = False) -> Iterator[Knowledge]:
@@ -40,26 +40,38 @@ class Store:
         with self.db.transaction(write=write):
             n_classes = self.db.value("SELECT count(*) FROM classes")
             # A rollback may have taken away rows that were read before it.
-            if (n_classes, self.db.n_rollbacks) != (self._knowledge.n_classes, self._n_rollbacks):
-                self._knowledge, self._n_rollbacks = Knowledge(n_classes), self.db.n_rollbacks
-            for entry in self._entries("entry > ?", self._knowledge.last_entry):
-                self._knowledge.absorb(entry)
+            state = n_classes, self.db.n_rollbacks
+            if state != self._state:
+                self._knowledge = Knowledge(n_classes)
+            self._state = None  # so that Ctrl-C cannot leave rows half taken in
+            self._knowledge.absorb(self._entries("entry > ?", self._knowledge.last_entry))
+            self._state = state
             yield self._knowledge
 
-    def append(
-        self, node: int, code: int, kind: str, expert: str, question: str | None = None
-    ) -> tuple[int, bool]:
-        """Log an answer, and return its entry number and whether it is new.
+    def append(self, asked: Asked, code: int, kind: str, expert: str) -> int:
+        """Log the answer to a question unless it stands already, and return its entry number."""
+        row = asked.node, code, kind, expert, asked.question
+        with self.knowledge(write=True) as knowledge:
+            for each in knowledge.about(asked.node):
+                if (each.node, each.code, each.kind, each.expert, each.question) == row:
+                    return each.entry
+            return self.insert(*row)
 
-        An answer that was sent before is not logged again, even if it was undone since.
-        """
-        row = node, code, kind, expert, question
+    def was_logged(
+        self, node: int, code: int, kind: str, expert: str | None, question: str | None
+    ) -> bool:
+        """Whether an expert, or with None anyone, ever gave this answer. It may be undone."""
+        same = "node = ? AND class = ? AND kind = ? AND expert = coalesce(?, expert)"
+        return bool(self._entries(f"{same} AND question IS ?", node, code, kind, expert, question))
+
+    def give(self, labels: Iterable[tuple[int, int]]) -> None:
+        """Log the (node, class) labels of a node table, but none for a second time."""
         with self.db.transaction():
-            same = "node = ? AND class = ? AND kind = ? AND expert = ? AND question IS ?"
-            if earlier := self._entries(same, *row):
-                return earlier[-1].entry, False
-            self.release("question = ?", question)
-            return self.insert(*row), True
+            earlier = set(self.db.run("SELECT node, class FROM answers WHERE kind = 'given'"))
+            self.db.run_many(
+                "INSERT INTO answers VALUES (NULL, ?, ?, 'given', 'file', ?, NULL, NULL)",
+                ((*label, time.time()) for label in labels if label not in earlier),
+            )
 
     def insert(
         self,
@@ -70,9 +82,10 @@ class Store:
         question: str | None = None,
         undoes: int | None = None,
     ) -> int:
-        """Add a row to the log, and return its number."""
+        """Add a row to the log, free its question, and return its number."""
         row = node, code, kind, expert, time.time(), question, undoes
         with self.db.transaction():
+            self.release("question = ?", question)
             self.db.run("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *row)
             return int(self.db.value("SELECT last_insert_rowid()"))
 

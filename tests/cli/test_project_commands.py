@@ -69,7 +69,8 @@ def test_from_init_to_export(run):
 def test_label_in_the_terminal(run):
     run(f"{INIT} --describe Fish 'Lives in water'")
     run("expert work Ann --classes fish")
-    output = run("label work -e ann", keys="u\ny\nwhat\n\nn\ns\nu\nc\nTree\n")
+    output = run("label work -e ann", keys="u\nyes\nwhat\n\n0\ns\nundo\nc\nelk\nc\nTree\n")
+    assert "'what' is not an answer" in output
     assert "Is it fish? (Lives in water)" in output
     assert "\x1b" not in output
     with Project("work") as project:
@@ -94,12 +95,17 @@ def test_reviewing_and_changing_a_project(run):
         "add work --nodes more.csv --edges edges.csv"
     )
     run("ask work -n 5")
-    assert "Released 5" in run("release work")
+    run("add-class work N")
+    output = run("ask work -n 2")
+    assert '"is" and the name of a class' in output
+    assert "still reserved: 5" in output
+    assert "Released 7" in run("release work")
 
 
 def test_init_from_a_graph_file_with_labels(run):
     nodes = " ".join(f'node [ id {n} value "{v}" ]' for n, v in enumerate("ab?"))
     Path("g.gml").write_text(f"graph [ {nodes} edge [ source 0 target 2 ] ]")
+    assert "is a graph file" in run("init work --nodes g.gml --classes a,b", status=1)
     assert "2 classes and 2 known labels" in run("init work --graph g.gml --label value")
     run("export work")
     assert [row["label"] for row in read("labels.csv")] == ["a", "b", "a"]
@@ -114,6 +120,7 @@ def test_init_from_a_graph_file_with_labels(run):
         ("init work --nodes nodes.csv --text title --classes a", "at least two classes"),
         ("init work --nodes nodes.csv --text title --classes a,A,b", "already a class 'a'"),
         ("init work --nodes nodes.csv --text name --classes a,b", "no column 'name'"),
+        ("init edges.csv --nodes nodes.csv --classes a,b", "is a file"),
         (f"{INIT} --describe elk Big", "--describe names ['elk']"),
     ],
 )

@@ -82,6 +82,21 @@ def test_known_labels(tmp_path):
     assert [each.name for each in (tmp_path / "p").iterdir()] == ["project.sqlite"]
 
 
+@pytest.mark.parametrize(
+    ("second", "classes", "expected"),
+    [
+        ("2.0", None, ["1", "2"]),
+        ("1.1", None, ["1.0", "1.1"]),
+        ("2.0", ["1.0", "2.0"], ["1.0", "2.0"]),
+    ],
+)
+def test_labels_with_a_decimal_point_are_logged_once(tmp_path, second, classes, expected):
+    (path := tmp_path / "n.csv").write_text(f"id,x,kind\n1,1,1.0\n2,2,{second}\n3,8,\n")
+    with Project.create(tmp_path, read_tables(path, number="x", label="kind"), classes) as project:
+        project.add(path)
+        assert [each.label for each in project.answers()] == expected
+
+
 def test_undo_appends_and_restores(project, say):
     say("007,bird,yes", "7,fish,yes")
     before = project.labels()
@@ -98,6 +113,25 @@ def test_undo_appends_and_restores(project, say):
     for statement in ("DELETE FROM answers", "UPDATE answers SET kind = 'no'"):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             project.store.db.run(statement)
+
+
+def test_an_answer_counts_once_but_may_be_given_again_after_an_undo(project):
+    [question] = project.ask(1)
+    assert project.answer(question.key, True) == project.answer(question.key, True) == 1
+    project.undo(1)
+    assert project.answer(question.key, True) == 3
+    assert [each.entry for each in project.answers(last=10**30)] == [3]
+
+
+def test_counts_are_the_same_kept_up_or_read_anew(project, say):
+    for rows in (["007,bird,yes", "7,bird,no"], ["007,fish,yes", "7,tree,no"]):
+        say(*rows)
+        project.status()
+    project.undo(1)
+    with Project(project.folder) as reopened:
+        status = reopened.status()
+    assert status == project.status()
+    assert (status.confirmed, status.n_conflicts) == ({"bird": 0, "fish": 1, "tree": 0}, 0)
 
 
 def test_conflicts_are_listed_and_resolved(project, say):

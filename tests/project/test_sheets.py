@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skgraph_al.project._files import as_plain_text
+from skgraph_al.project._files import as_plain_text, unmarked
 from skgraph_al.project._records import read_answer
 
 
@@ -57,6 +57,28 @@ def test_loading_twice_changes_nothing(project, sheet, rows, truth):
     before = (project.folder / "project.sqlite").read_bytes()
     assert project.tell(sheet) == (0, 60, 0)
     assert (project.folder / "project.sqlite").read_bytes() == before
+
+
+def test_a_sheet_counts_once_whoever_loads_it(project, sheet, rows):
+    save(sheet, rows)
+    assert [project.tell(sheet, who).new for who in ("bo", None, "cy")] == [60, 0, 0]
+    assert "cy" not in project.experts
+    save(sheet, [["id", "class", "answer"], ["007", "bird", "yes"]])
+    assert [project.tell(sheet, who).new for who in ("bo", None, "BO", "cy")] == [1, 0, 0, 1]
+
+
+@pytest.mark.parametrize("node_id", ["007", "Zoë, jr", "=SUM(A1)"])
+def test_another_node_s_id_typed_over_an_odd_one_is_refused(project, sheet, rows, node_id):
+    row = next(row for row in rows if row[1].removeprefix("'") == node_id)
+    save(sheet, [rows[0], [row[0], "n7", *row[2:]]])
+    with pytest.raises(ValueError, match="not 'n7'"):
+        project.tell(sheet)
+
+
+def test_a_class_may_be_copied_from_a_sheet_with_its_mark(project, say):
+    project.add_class("+ve")
+    say("007,'+ve,yes", "7,bird,'+ve")
+    assert [each.label for each in project.answers()] == ["+ve", "+ve"]
 
 
 @pytest.mark.parametrize(
@@ -163,5 +185,6 @@ def test_exports_keep_ids(project, say, truth, tmp_path):
 def test_no_cell_starts_a_formula_however_it_is_split(cell):
     safe = as_plain_text(cell)
     assert safe.replace("'", "") == cell.replace("'", "")
+    assert "'" in cell or unmarked(safe) == cell
     for part in re.split("[;\t\n]", safe):
         assert not part.lstrip(' "').startswith(tuple("=+-@")) or float(safe) <= 0
