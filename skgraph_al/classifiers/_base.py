@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skgraph_al._threads import threads_for
 from skgraph_al.classifiers._problem import (
     NodeData,
     Problem,
@@ -81,7 +82,9 @@ class GraphClassifier(ClassifierMixin, BaseEstimator, ABC):
             In matrix form, the graph, if the constructor did not get it.
         """
         draft = copy.copy(self)
-        draft._solve(read_problem(draft, X, y, sample_weight, adjacency))
+        problem = read_problem(draft, X, y, sample_weight, adjacency)
+        with threads_for(problem.data.graph.n_nodes):
+            draft._solve(problem)
         self.__dict__ = draft.__dict__
         return self
 

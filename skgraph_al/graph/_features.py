@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 
 from skgraph_al._parameters import seed_if_unset
+from skgraph_al._threads import threads_for
 from skgraph_al.graph._adjacency import from_tensor
 from skgraph_al.graph._cache import Memo, shared
 from skgraph_al.graph._graph import Graph
@@ -61,7 +62,10 @@ def read_features(
             raise ValueError(f'features must be a matrix or "structure", got {features!r}.')
         if graph is None or preprocessor is not None:
             raise ValueError('features="structure" needs an adjacency and takes no preprocessor.')
-        return graph.derived(features, lambda: NodeFeatures(structure_features(graph), None, None))
+        with threads_for(graph.n_nodes):
+            return graph.derived(
+                features, lambda: NodeFeatures(structure_features(graph), None, None)
+            )
 
     def build() -> NodeFeatures:
         fitted, columns = None, values

@@ -48,9 +48,10 @@ def plot_label_map(model: Any, embedding: Any = None, ax: Axes | None = None) ->
     colors = palette[model.label_distributions_.argmax(axis=1)]
     hard, soft = targets.nodes[targets.is_hard], targets.nodes[~targets.is_hard]
     ax = pyplot.subplots(layout="constrained")[1] if ax is None else ax
-    ax.scatter(*points[others].T, s=8, color=colors[others], alpha=0.3, linewidths=0)
-    ax.scatter(*points[soft].T, s=28, marker="^", facecolors="white", edgecolors=colors[soft])
-    ax.scatter(*points[hard].T, s=28, color=colors[hard], edgecolors="black", linewidths=0.6)
+    x, y = points.T
+    ax.scatter(x[others], y[others], s=8, color=colors[others], alpha=0.3, linewidths=0)
+    ax.scatter(x[soft], y[soft], s=28, marker="^", facecolors="white", edgecolors=colors[soft])
+    ax.scatter(x[hard], y[hard], s=28, color=colors[hard], edgecolors="black", linewidths=0.6)
 
     keys = [
         ("hard label", _key("o", "grey", "black")),

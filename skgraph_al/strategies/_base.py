@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from skgraph_al._parameters import make_generator
+from skgraph_al._threads import threads_for
 from skgraph_al.strategies._belief import Belief
 
 Picks = tuple[np.ndarray, np.ndarray]
@@ -35,7 +36,8 @@ class Strategy(BaseEstimator, ABC):
         belief = Belief(learner)
         pool = belief.index.positions(X_pool)
         rows = belief.open_rows(pool, n_instances)
-        chosen, scores = self._select(belief, pool[rows], min(n_instances, len(rows)))
+        with threads_for(len(belief.is_open)):
+            chosen, scores = self._select(belief, pool[rows], min(n_instances, len(rows)))
         return rows[chosen], scores.astype(np.float64)
 
     @abstractmethod

@@ -73,11 +73,11 @@ class Belief:
         self.targets = Targets.from_rows(*map(np.concatenate, zip(nothing, *known, strict=True)))
 
         self.candidates = self.targets.all_candidates(self.influence.graph.n_nodes)
-        self.is_open = self.candidates.sum(axis=1) > 1
+        self.is_open: np.ndarray = self.candidates.sum(axis=1) > 1
         # Each class of a conflicted node has been refused already.
         for targets in (self.targets, *(each.targets_ for each in self._fitted)):
             self.is_open[targets.nodes[targets.is_conflicted]] = False
-        self.is_askable: np.ndarray = self.candidates & self.is_open[:, None]
+        self.is_askable = self.candidates & self.is_open[:, None]
         if hasattr(learner, "withhold_questions"):
             learner.withhold_questions(self)
         self.error_rate = getattr(self.estimators[0], "error_rate", 0.0)

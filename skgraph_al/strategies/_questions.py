@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from skgraph_al._threads import threads_for
 from skgraph_al.labels import answer_rows, answer_sets, check_answers, encode_classes
 from skgraph_al.strategies._base import Strategy
 from skgraph_al.strategies._belief import Belief
@@ -25,7 +26,8 @@ def propose_class(learner: Any, nodes: Any) -> np.ndarray:
         )
     strategy = getattr(learner, "query_strategy", None)
     if isinstance(strategy, Strategy):
-        preferences = strategy.class_preferences(belief, positions)
+        with threads_for(len(belief.is_open)):
+            preferences = strategy.class_preferences(belief, positions)
     else:
         preferences = belief.question_probabilities[positions]
     preferences = np.where(belief.is_askable[positions], preferences, -np.inf)
