@@ -20,7 +20,7 @@ class SGCClassifier(NetworkClassifier):
         On the features.
     learning_rate : float, default=0.2
     weight_decay : float or "auto", default="auto"
-        "auto" is 0.005 / n_classes.
+        "auto" is 0.002 / n_classes.
 
     See `GCNClassifier` for the other parameters and the attributes.
 
@@ -37,7 +37,7 @@ class SGCClassifier(NetworkClassifier):
     dropout: float = 0.0
     learning_rate: float = 0.2
 
-    _DECAY = 0.005
+    _DECAY = 0.002
 
     @property
     def _n_hops(self) -> int:
