@@ -92,6 +92,9 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         """Spend the budget on the node ids in `X`, whose true classes are `y`."""
         check_choice("oracle", self.oracle, ("yes_no", "exact"))
         check_count("n_rounds", self.n_rounds)
+        check_number("oracle_error_rate", self.oracle_error_rate, below=1)
+        if not isinstance(self.costs, Costs | None):
+            raise ValueError(f"costs must be a Costs, such as Costs(exact=1), got {self.costs!r}.")
         strategy = clone(self.strategy, safe=False)
         learner = GraphActiveLearner(self.estimator, strategy, random_state=self.random_state)
         classes, rows = read_labels(y, learner.estimator.classes)
@@ -102,6 +105,11 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         pool, truth = index.ids(index.positions(X)), classes[rows.argmax(axis=1)]
         if len(pool) != len(truth):
             raise ValueError(f"X has {len(pool)} rows but y has {len(truth)}.")
+        # A bootstrap sample repeats nodes.
+        is_first = ~pd.DataFrame({"node": pool, "class": truth}).duplicated().to_numpy()
+        pool, truth = pool[is_first], truth[is_first]
+        if len(clashes := pool[pd.Index(pool).duplicated()]):
+            raise ValueError(f"y gives the nodes {clashes[:5].tolist()} more than one class.")
 
         steps, stages = [], []
         budget = full_budget(len(classes), self.costs) if self.budget is None else self.budget

@@ -51,7 +51,14 @@ def compare_strategies(
         A row per strategy, seed and round, with the columns of `score_curve`.
     """
     check_choice("score_on", score_on, ("test", "validation"))
-    runs = list(product(strategies, seeds if isinstance(seeds, Iterable) else range(seeds)))
+    if not isinstance(strategies, Mapping):
+        raise ValueError(
+            f'strategies must be a dict, such as {{"IGP": IGP()}}, got {strategies!r}.'
+        )
+    seeds = list(seeds if isinstance(seeds, Iterable) else range(seeds))
+    if len(set(seeds)) < len(seeds):
+        raise ValueError(f"seeds must be distinct, got {seeds}.")
+    runs = list(product(strategies, seeds))
     if not runs:
         raise ValueError("There is nothing to compare: give at least one strategy and one seed.")
     curves = Parallel(n_jobs, return_as="generator")(
@@ -82,5 +89,9 @@ def _play(model: ActiveLearningClassifier, dataset: GraphDataset, score_on: str)
     split = dataset.split(model.random_state)
     scored = getattr(split, score_on)
     index = model.estimator.node_index()
+    if (n_nodes := model.estimator.influence().graph.n_nodes) != len(dataset.labels):
+        raise ValueError(
+            f"The estimator has {n_nodes} nodes, but the data set has {len(dataset.labels)}."
+        )
     model.fit(index.ids(split.pool), dataset.labels[split.pool])
     return model.score_curve(index.ids(scored), dataset.labels[scored])

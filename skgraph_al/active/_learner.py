@@ -72,6 +72,7 @@ class GraphActiveLearner(ActiveLearner):
     estimator: Any
     X_training: Any
     y_training: Any
+    _taught_classes: np.ndarray
     _expert_classes: Any = None
 
     def __init__(
@@ -82,7 +83,7 @@ class GraphActiveLearner(ActiveLearner):
         y_training: Any = None,
         random_state: Any = None,
     ) -> None:
-        if not isinstance(estimator, NodeClassifier):
+        if isinstance(estimator, type) or not isinstance(estimator, NodeClassifier):
             raise ValueError(
                 f"estimator must be a skgraph_al classifier in node form, got {estimator!r}."
             )
@@ -90,6 +91,11 @@ class GraphActiveLearner(ActiveLearner):
         if query_strategy is None:
             is_linear = getattr(estimator, "learns_no_as_set", False)
             query_strategy = VarianceReduction() if is_linear else IGP()
+        if isinstance(query_strategy, type) or not callable(query_strategy):
+            raise ValueError(
+                "The strategy must be a function, or an object such as IGP(), got "
+                f"{query_strategy!r}."
+            )
         super().__init__(clone(estimator), query_strategy)
         self.random_state = random_state
         self.unanswered: list[tuple[Any, Any]] = []
@@ -198,12 +204,36 @@ class GraphActiveLearner(ActiveLearner):
         table = pd.DataFrame(rows, columns=classes)
         if keep and self.X_training is not None:
             # Without classes=, a new label may bring a new column.
-            earlier = pd.DataFrame(self.y_training, columns=self.estimator.classes_)
+            earlier = pd.DataFrame(self.y_training, columns=self._taught_classes)
             table = pd.concat([earlier, table]).fillna(0.0).sort_index(axis=1)
             positions = np.concatenate([index.positions(self.X_training), positions])
-        ids = index.ids(positions)[:, None]
-        fitted = self._seeded(self.estimator if keep else clone(self.estimator)).fit(ids, table)
-        self.estimator, self.X_training, self.y_training = fitted, ids, table.to_numpy()
+        estimator = self.estimator if keep else clone(self.estimator)
+        self._refit(estimator, index.ids(positions)[:, None], table)
+
+    def _refit(self, estimator: Any, ids: np.ndarray, table: pd.DataFrame, **options: Any) -> None:
+        # The ones in a table of one column would be read as hard labels.
+        y = table if table.shape[1] > 1 else np.repeat(table.columns.to_numpy(), len(table))
+        fitted = self._seeded(estimator).fit(ids, y, **options)
+        self.estimator, self._taught_classes = fitted, fitted.classes_
+        self.X_training, self.y_training = ids, table.to_numpy()
+
+    # A modAL `Committee` teaches its members through the next three methods, not through `teach`.
+    def _add_training_data(self, X: Any, y: Any) -> None:
+        self.teach(X, y)
+
+    def _fit_to_known(self, bootstrap: bool = False, **options: Any) -> Self:
+        if bootstrap and self.X_training is not None:
+            # Random weights vary the members as resampling does, and drop no answer.
+            n_rows = len(self.X_training)
+            weights = make_generator(self.random_state, n_rows).exponential(size=n_rows)
+            options["sample_weight"] = weights * options.get("sample_weight", 1)
+        if options:
+            table = pd.DataFrame(self.y_training, columns=self._taught_classes)
+            self._refit(self.estimator, self.X_training, table, **options)
+        return self
+
+    def _fit_on_new(self, X: Any, y: Any, bootstrap: bool = False, **options: Any) -> Self:
+        return self._fit_to_known(bootstrap, **options)
 
     def _seeded(self, component: Any) -> Any:
         """Return a shallow copy of `component` with this learner's seed, if it has none."""

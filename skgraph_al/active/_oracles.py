@@ -122,4 +122,9 @@ class YesNoOracle(_Oracle):
         asked = np.ravel(classes)
         if len(asked) != len(nodes):
             raise ValueError(f"Got {len(nodes)} nodes but {len(asked)} classes.")
+        if len(asked) and isinstance(asked[0], str) != isinstance(self._labels[0], str):
+            raise ValueError(
+                f"Asked about the class {asked.tolist()[0]!r}, but the oracle's labels are like "
+                f"{self._labels[:1].tolist()[0]!r}, so every answer would be no."
+            )
         return (self._reveal(nodes) == asked) != self._errs(len(asked))

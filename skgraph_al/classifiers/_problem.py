@@ -39,6 +39,8 @@ class Problem:
 
 def read_nodes(model: "GraphClassifier", features: Any, adjacency: Any) -> NodeData:
     """Prepare `features` and `adjacency` as the model's parameters say."""
+    # Checked here so that a learner refuses it before anyone is asked.
+    check_number("error_rate", model.error_rate, below=0.5)
     graph = _read_graph(model, adjacency, model.node_ids)
     prepared = read_features(
         features, graph, preprocessor=model.preprocessor, scaling=model.scale_features
@@ -87,7 +89,6 @@ def read_problem(
             raise ValueError("y has unlabelled rows, but there is no adjacency to reach them by.")
         warnings.warn("No adjacency was given, so the graph has no edges.", stacklevel=3)
 
-    check_number("error_rate", model.error_rate, below=0.5)
     weights = check_weights(sample_weight, len(positions))
     targets = Targets.from_rows(positions, labels.rows, weights, model.error_rate)
     if len(targets.nodes) == 0:

@@ -82,9 +82,13 @@ def encode_classes(labels: Any, classes: np.ndarray) -> np.ndarray:
     try:
         return np.array([column_of[label] for label in labels.tolist()], dtype=np.intp)
     except KeyError as error:
-        raise ValueError(
-            f"Got the unknown class {error}; the classes are {classes.tolist()}."
-        ) from None
+        message = f"Got the unknown class {error}; the classes are {classes.tolist()}."
+        if error.args[0] in range(len(classes)):
+            message += (
+                " A class is not given by its column number. Inside VotingClassifier, "
+                "BaggingClassifier or cross_val_predict, which number them, leave classes= unset."
+            )
+        raise ValueError(message) from None
 
 
 def _as_array(y: Any) -> np.ndarray:
@@ -136,7 +140,9 @@ def _read_table(y: np.ndarray, classes: np.ndarray | None, columns: Any) -> Labe
         rows = y.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"A 2-D y must hold numbers, one column per class: {error}") from error
-    if columns is not None and not isinstance(columns, pd.RangeIndex):
+    # pandas also uses a RangeIndex for names that happen to be evenly spaced, such as 2, 1, 0.
+    is_default = isinstance(columns, pd.RangeIndex) and (columns.start, columns.step) == (0, 1)
+    if columns is not None and not is_default:
         # Named columns say which class they stand for, in whatever order they come.
         classes = check_classes(np.sort(columns.tolist())) if classes is None else classes
         rows = rows[:, np.argsort(encode_classes(columns, classes))]

@@ -6,9 +6,12 @@ import numpy as np
 from matplotlib import colormaps, pyplot
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from modAL.models import ActiveLearner
 from sklearn.manifold import TSNE
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
+
+from skgraph_al.active import ActiveLearningClassifier
 
 # t-SNE takes seconds for this many, and more dots only hide each other.
 _MOST_UNANSWERED = 3000
@@ -30,8 +33,15 @@ def plot_label_map(model: Any, embedding: Any = None, ax: Axes | None = None) ->
     ax : Axes, optional
         By default, those of a new figure.
     """
-    model = getattr(model, "learner_", model)
-    model = model.estimator if hasattr(model, "query_strategy") else model
+    if isinstance(model, ActiveLearningClassifier):
+        check_is_fitted(model)
+        model = model.learner_
+    model = model.estimator if isinstance(model, ActiveLearner) else model
+    if not hasattr(model, "embed"):
+        raise TypeError(
+            f"Expected a skgraph_al classifier or a learner round one, got {type(model).__name__}. "
+            "From a wrapper, pass pipeline[-1], search.best_estimator_ or a committee's member."
+        )
     check_is_fitted(model)
     targets, n_nodes = model.targets_, len(model.transduction_)
     others = np.delete(np.arange(n_nodes), targets.nodes)
@@ -39,8 +49,7 @@ def plot_label_map(model: Any, embedding: Any = None, ax: Axes | None = None) ->
         others = np.random.default_rng(0).permutation(others)[:_MOST_UNANSWERED]
         points = np.zeros((n_nodes, 2))
         shown = np.concatenate([targets.nodes, others])
-        layout = TSNE(perplexity=min(30, len(shown) / 3), max_iter=500, random_state=0)
-        points[shown] = layout.fit_transform(model.embed()[shown])
+        points[shown] = _lay_out(model.embed()[shown])
     elif (points := check_array(embedding, input_name="embedding")).shape != (n_nodes, 2):
         raise ValueError(f"embedding must have shape {(n_nodes, 2)}, got {points.shape}.")
 
@@ -66,6 +75,18 @@ def plot_label_map(model: Any, embedding: Any = None, ax: Axes | None = None) ->
         text.set_parse_math(False)
     ax.set(xticks=[], yticks=[])
     return ax
+
+
+def _lay_out(vectors: np.ndarray) -> np.ndarray:
+    # t-SNE's start from PCA needs two columns, and crashes the interpreter on equal rows.
+    has_spread = vectors.shape[1] > 1 and (vectors != vectors[0]).any()
+    layout = TSNE(
+        perplexity=min(30, len(vectors) / 3),
+        max_iter=500,
+        init="pca" if has_spread else "random",
+        random_state=0,
+    )
+    return layout.fit_transform(vectors)
 
 
 def _palette(n_classes: int) -> np.ndarray:

@@ -70,7 +70,8 @@ class Belief:
             if getattr(each, "X_training", None) is not None
         ]
         nothing = np.empty(0, dtype=np.intp), np.empty((0, len(self.classes)))
-        self.targets = Targets.from_rows(*map(np.concatenate, zip(nothing, *known, strict=True)))
+        positions, rows = map(np.concatenate, zip(nothing, *known, strict=True))
+        self.targets = Targets.from_rows(positions, rows)
 
         self.candidates = self.targets.all_candidates(self.influence.graph.n_nodes)
         self.is_open: np.ndarray = self.candidates.sum(axis=1) > 1
@@ -78,8 +79,9 @@ class Belief:
         for targets in (self.targets, *(each.targets_ for each in self._fitted)):
             self.is_open[targets.nodes[targets.is_conflicted]] = False
         self.is_askable = self.candidates & self.is_open[:, None]
-        if hasattr(learner, "withhold_questions"):
-            learner.withhold_questions(self)
+        for member in members:
+            if hasattr(member, "withhold_questions"):
+                member.withhold_questions(self)
         self.error_rate = getattr(self.estimators[0], "error_rate", 0.0)
 
     def open_rows(self, pool: np.ndarray, n_instances: int) -> np.ndarray:

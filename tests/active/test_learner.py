@@ -4,11 +4,12 @@ import modAL.uncertainty
 import numpy as np
 import pandas as pd
 import pytest
+from modAL.models import Committee
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from skgraph_al import GraphActiveLearner
+from skgraph_al import DiffusionClassifier, GraphActiveLearner
 from skgraph_al.labels import ConflictWarning
 from skgraph_al.strategies import IGP, Random
 
@@ -128,3 +129,52 @@ def test_other_strategies_skip_settled_nodes_too(learner, toy, known, strategy):
     learner.set_params(query_strategy=strategy)
     assert len(learner.ask(toy.nodes, 2).nodes) == 2
     assert set(learner.ask(toy.nodes, 120).nodes) == set(range(120)) - set(known)
+
+
+@pytest.mark.parametrize("labels", [["b", "b", "a", "c"], [0, 0, 2, 1]])
+def test_the_first_labels_may_all_have_one_class(toy, labels):
+    learner = GraphActiveLearner(DiffusionClassifier(toy.adjacency, toy.features))
+    for node, label in enumerate(labels):
+        learner.teach([node], [label])
+        assert learner.predict(np.arange(node + 1)).tolist() == labels[: node + 1]
+
+
+def test_another_estimator_learns_the_earlier_answers(learner, toy, known, node):
+    learner.set_params(estimator=DiffusionClassifier(toy.adjacency, toy.features))
+    learner.teach([node], [0])
+    assert_array_equal(learner.estimator.targets_.nodes, np.sort([*known, node]))
+
+
+def test_bad_settings_are_refused_before_anyone_is_asked(gcn):
+    for strategy in ("igp", IGP):
+        with pytest.raises(ValueError, match=r"such as IGP\(\)"):
+            GraphActiveLearner(gcn, strategy)
+    with pytest.raises(ValueError, match="node form"):
+        GraphActiveLearner(DiffusionClassifier)
+    with pytest.raises(ValueError, match="error_rate"):
+        GraphActiveLearner(gcn.set_params(error_rate=0.7))
+
+
+@pytest.fixture
+def committee(toy):
+    model = DiffusionClassifier(toy.adjacency, toy.features)
+    members = [GraphActiveLearner(model, None, [0, 1, 2], list("abc"), seed) for seed in (0, 1)]
+    return Committee(members, Random())
+
+
+@pytest.mark.parametrize("options", [{}, {"bootstrap": True}, {"only_new": True}])
+def test_members_of_a_committee_keep_every_answer(committee, options):
+    committee.teach([3], ["c"], **options)
+    committee.teach([4], [[0, 1, 0]], **options)
+    with pytest.raises(ValueError, match="unknown node ids"):
+        committee.teach([999], ["a"], **options)
+    for member in committee:
+        assert member.predict(np.arange(5)).tolist() == list("abccb")
+        assert len(member.X_training) == len(member.y_training) == 5
+    first, second = (member.predict_proba([50]) for member in committee)
+    assert np.array_equal(first, second) == ("bootstrap" not in options)
+
+
+def test_a_committee_skips_what_a_member_could_not_answer(committee):
+    committee.learner_list[1].tell([7, 7, 7], list("abc"), [None] * 3)
+    assert committee.query(np.array([7, 8]), n_instances=2)[1].tolist() == [8]

@@ -7,8 +7,8 @@ from pandas.testing import assert_frame_equal
 from sklearn.base import clone
 
 from skgraph_al import ActiveLearningClassifier, GCNClassifier
-from skgraph_al.active import Costs, compare_strategies, summarize_curves
-from skgraph_al.datasets import load_npz
+from skgraph_al.active import Costs, YesNoOracle, compare_strategies, summarize_curves
+from skgraph_al.datasets import load_npz, make_graph
 from skgraph_al.strategies import IGP, Random
 
 
@@ -81,3 +81,34 @@ def test_igp_on_cora(data_dir):
     )
     assert results["cost"].iloc[-1] == 840
     assert results["accuracy"].iloc[-1] > 0.85
+
+
+def test_a_repeated_node_counts_once(gcn, toy):
+    model = ActiveLearningClassifier(gcn, budget=12, n_rounds=1, random_state=0)
+    rows = np.r_[:40, :10]
+    once = clone(model).fit(toy.nodes[:40], toy.labels[:40])
+    assert_frame_equal(model.fit(rows, toy.labels[rows]).learning_curve_, once.learning_curve_)
+    with pytest.raises(ValueError, match=r"\[0\] more than one class"):
+        model.fit([0, 1, 0], [0, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"strategies": [Random()]}, "must be a dict"),
+        ({"seeds": [0, 0]}, "distinct"),
+        ({"dataset": make_graph(60, 3, random_state=0)}, "120 nodes, but the data set has 60"),
+        ({"costs": 1}, "must be a Costs"),
+        ({"oracle_error_rate": 2}, "oracle_error_rate"),
+    ],
+)
+def test_a_comparison_names_what_is_wrong(gcn, toy, change, message):
+    with pytest.raises(ValueError, match=message):
+        compare_strategies(gcn, **{"strategies": {"random": Random()}, "dataset": toy, **change})
+
+
+def test_an_oracle_refuses_classes_of_another_type():
+    oracle = YesNoOracle([0, 1], [0, 1])
+    with pytest.raises(ValueError, match="every answer would be no"):
+        oracle.answer([0], ["a"])
+    assert oracle.spent == 0

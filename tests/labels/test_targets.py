@@ -102,3 +102,14 @@ def test_accuracy_counts_an_unseen_class_as_a_miss():
     assert soft_accuracy(np.array([0, 1]), [0, 7], np.arange(2)) == 0.5
     with pytest.raises(ValueError, match="the classes are"):
         soft_accuracy(np.array([0, 1]), ["0", "1"], np.arange(2))
+
+
+def test_evenly_spaced_column_names_are_names():
+    table = pd.DataFrame([[0, 0.25, 0.75]], columns=range(3, 0, -1))
+    classes, rows = read_labels(table)
+    assert (classes.tolist(), rows.tolist()) == ([1, 2, 3], [[0.75, 0.25, 0]])
+
+
+def test_numbered_classes_are_explained():
+    with pytest.raises(ValueError, match="leave classes= unset"):
+        read_labels([0, 1], ["a", "b"])

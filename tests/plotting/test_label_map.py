@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from modAL.models import Committee
 from numpy.testing import assert_array_equal
 
 from skgraph_al import DiffusionClassifier, GraphActiveLearner
@@ -32,3 +33,14 @@ def test_the_default_layout_shows_every_node(learner):
 def test_an_embedding_of_the_wrong_shape(learner):
     with pytest.raises(ValueError, match=r"\(120, 2\)"):
         plot_label_map(learner, np.ones((5, 2)))
+
+
+def test_nodes_that_all_look_alike(toy):
+    model = DiffusionClassifier(toy.adjacency, np.zeros((120, 2))).fit([0, 1], [0, 1])
+    ax = plot_label_map(model, ax=Figure().subplots())
+    assert np.isfinite(ax.collections[0].get_offsets()).all()
+
+
+def test_a_committee_has_no_single_map(learner):
+    with pytest.raises(TypeError, match="committee's member"):
+        plot_label_map(Committee([learner, learner]))
