@@ -30,7 +30,8 @@ class Targets:
         The mean weight of the node's rows, so "no, no, yes" counts as one label.
     likelihoods : ndarray of shape (m, n_classes)
         How well each class explains the node's rows, 1 at best. With no error rate these are the
-        candidates; with one, each zero against a class multiplies its value by the odds of error.
+        candidates; with one, each zero against a class multiplies its value by the odds of error,
+        or by 1 / (the zeros in that row) if that is less.
     is_soft : ndarray of bool, shape (m,)
         A model should match `distributions`, not only explain `likelihoods`.
     error_rate : float
@@ -81,8 +82,7 @@ class Targets:
         has_several = candidates.sum(axis=1) > 1
         likelihoods, is_soft = candidates.astype(float), mass.any(axis=1) & has_several
         if error_rate:
-            extra_errors = refusals - refusals.min(axis=1, keepdims=True)
-            likelihoods = (error_rate / (1 - error_rate)) ** extra_errors
+            likelihoods = _fallible_likelihoods(rows == 0, sum_by_node, error_rate)
             is_soft &= ~is_conflicted
         return cls(
             nodes=nodes,
@@ -119,6 +119,17 @@ class Targets:
         if not self.error_rate:
             result[self.nodes[self.is_conflicted]] = self.distributions[self.is_conflicted]
         return result
+
+
+def _fallible_likelihoods(
+    is_refused: np.ndarray, sum_by_node: sp.csc_array, error_rate: float
+) -> np.ndarray:
+    odds = error_rate / (1 - error_rate)
+    # At these odds each, many refused classes would together outweigh the one that a label names,
+    # and a model would learn nothing from it. So no row is likelier wrong than right.
+    strengths = np.maximum(np.log(np.maximum(is_refused.sum(axis=1), 1)) / -np.log(odds), 1)
+    errors = sum_by_node @ (is_refused * strengths[:, None])
+    return odds ** (errors - errors.min(axis=1, keepdims=True))
 
 
 def restrict(probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:

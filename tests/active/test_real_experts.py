@@ -123,3 +123,10 @@ def test_the_area_under_the_curve(diffusion, toy):
     assert area == pytest.approx(np.average(curve, weights=[1, 2, 1]))
     search = GridSearchCV(run, {"strategy": [None, Random()]}, scoring=area_under_curve, cv=2)
     assert 0.6 < search.fit(toy.nodes, toy.labels).best_score_ <= 1
+
+
+def test_an_error_rate_does_not_drown_labels_among_many_classes():
+    graph = make_graph(900, 45, feature_signal=0.1, random_state=0)
+    model = DiffusionClassifier(graph.adjacency, graph.features, error_rate=0.1)
+    model.fit(graph.nodes[:135], graph.labels[:135])
+    assert model.score(graph.nodes[135:], graph.labels[135:]) > 0.7

@@ -113,3 +113,10 @@ def test_evenly_spaced_column_names_are_names():
 def test_numbered_classes_are_explained():
     with pytest.raises(ValueError, match="leave classes= unset"):
         read_labels([0, 1], ["a", "b"])
+
+
+@pytest.mark.parametrize(("n_classes", "odds"), [(7, 1 / 9), (41, 1 / 40)])
+def test_a_label_is_never_likelier_wrong_than_right(n_classes, odds):
+    yes = np.eye(n_classes)[0]
+    targets = Targets.from_rows(np.arange(2), np.array([yes, 1 - yes]), error_rate=0.1)
+    assert_allclose(targets.likelihoods[:, :2], [[1, odds], [1 / 9, 1]])
