@@ -107,10 +107,10 @@ class GraphActiveLearner(ActiveLearner):
 
         `classes` limits them to the classes that an expert knows.
         """
-        asker = self
-        if classes is not None:
-            asker = copy.copy(self)
-            asker._expert_classes = list(classes) if isinstance(classes, Set) else classes
+        # The class must come from the same seeded strategy that chose the node.
+        asker = copy.copy(self)
+        asker.query_strategy = self._seeded(self.query_strategy)
+        asker._expert_classes = list(classes) if isinstance(classes, Set) else classes
         _, nodes, scores = asker.query(X_pool, n_instances=n_instances, return_metrics=True)
         return Questions(np.ravel(nodes), propose_class(asker, nodes), scores)
 

@@ -63,7 +63,7 @@ def fit_posterior(
     """Fit weights whose prior variance is the same within each of the columns' `groups`.
 
     Each row of `priors` holds a variance per group. A single row is used as it is. Of several,
-    the one with the best evidence is taken, and refined by one of MacKay's updates.
+    the one with the best evidence is taken, and refined by a doubled step of MacKay's update.
     """
     inputs = inputs.astype(np.float64)
     weights = np.zeros((likelihood.n_classes, inputs.shape[1]))
@@ -72,8 +72,12 @@ def fit_posterior(
         fits = [
             _Fit(inputs, likelihood, p[groups], weights, _ROUGH_TOLERANCE, max_iter) for p in priors
         ]
-        best = np.argmax([fit.log_evidence for fit in fits] + _HEAD_START * np.eye(len(fits))[0])
+        # No prior can foresee a class's first example, so those must not decide between them.
+        head_start = _HEAD_START + likelihood.n_classes / 2
+        best = np.argmax([fit.log_evidence for fit in fits] + head_start * np.eye(len(fits))[0])
         weights, variances = fits[best].weights, fits[best].better_variances(groups, priors[best])
+        # An update goes about half of the way to where repeated ones would settle.
+        variances = variances**2 / priors[best]
 
     fit = _Fit(inputs, likelihood, variances[groups], weights, tol, max_iter)
     covariance, duals = _invert(fit.factor), -likelihood.loss(fit.scores)[1]

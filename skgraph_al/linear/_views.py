@@ -88,7 +88,9 @@ class NodeViews:
         self.matrix = _join(parts)
         widths = [*(basis.shape[1] for basis in self._bases), 1]
         self.groups = np.repeat(np.arange(len(widths)), widths)
-        self.priors = PRIORS if _neighbors_are_alike(graph, signals[:, :16]) else PRIORS[[1, 0, 2]]
+        # Features that are mostly noise agree along no edges, and so say nothing against them.
+        trusts_edges = _is_like_noise(signals) or _neighbors_are_alike(graph, signals)
+        self.priors = PRIORS if trusts_edges else PRIORS[[1, 0, 2]]
         self.mean_squares = np.einsum("ij,ij->j", self.matrix, self.matrix) / len(self.matrix)
 
     def transform(self, graph: Graph, features: Any) -> np.ndarray:
@@ -142,8 +144,18 @@ def _leading_basis(states: np.ndarray, view: View) -> np.ndarray:
     return axes * np.minimum(energies / typical, view.cap) ** 0.25
 
 
+def _is_like_noise(signals: np.ndarray) -> bool:
+    """Tell whether no component stands out from Marchenko and Pastur's law for pure noise."""
+    variances = signals.var(axis=0)
+    noise_edge = np.median(variances) * (1 + np.sqrt(signals.shape[1] / len(signals))) ** 2
+    return bool(variances.max() < 1.3 * noise_edge)
+
+
 def _neighbors_are_alike(graph: Graph, signals: np.ndarray) -> bool:
-    """Tell whether any column clearly correlates with its mean over each node's neighbours."""
+    """Tell whether a leading column, or all together, correlate with their neighbours' mean.
+
+    The bar is low, because ignoring edges that matter costs far more than heeding idle ones.
+    """
     weights = graph.adjacency.sum(axis=0)
     linked = np.flatnonzero(weights)
     if len(linked) == 0:
@@ -152,7 +164,9 @@ def _neighbors_are_alike(graph: Graph, signals: np.ndarray) -> bool:
         normalize(values - values.mean(axis=0), axis=0)
         for values in (signals[linked], _neighbors(graph, signals)[linked] / weights[linked, None])
     )
-    return bool((own * around).sum(axis=0).max() > 0.05 + 3 / np.sqrt(len(linked)))
+    correlations, noise = (own * around).sum(axis=0), np.sqrt(2 / len(linked))
+    together = correlations.sum() / np.sqrt(len(correlations))
+    return bool(together > 2 * noise or correlations[:16].max() > 0.05 + 2 * noise)
 
 
 def _join(parts: list[np.ndarray]) -> np.ndarray:

@@ -118,7 +118,7 @@ class Belief:
 
     @cached_property
     def question_probabilities(self) -> np.ndarray:
-        """`probabilities` with starved classes scaled up. For choosing questions only."""
+        """`probabilities` with starved classes scaled up. Never for predictions."""
         return rescue_starved(self.probabilities, self.candidates, self.is_open, self.targets)
 
 

@@ -6,12 +6,10 @@ import numpy as np
 
 from skgraph_al.linear import USUAL_SHARPNESS, laplace_covariance, node_views
 from skgraph_al.strategies._belief import Belief
-from skgraph_al.strategies._starvation import answer_counts, starvation_scales
+from skgraph_al.strategies._starvation import ENOUGH_EXAMPLES, answer_counts, starvation_scales
 
 _N_COLUMNS = 64
 _N_TARGETS = 3000
-# Confirmed nodes at which a class's claim on the questions has halved.
-_ENOUGH_EXAMPLES = 3
 # Questions are chosen on scores this much sharper than the fit, whatever calibration asks for.
 _SHARPNESS = 2.5
 # Questions that every class counts as having had.
@@ -42,12 +40,14 @@ class Design:
         self._scales = np.sqrt(variances[self._columns], dtype=np.float32)
         self._exponent = _SHARPNESS / sharpness
         ties = 0.1 * rng.random(len(belief.classes))
-        self.effort = (sum(answer_counts(belief.targets)) + _BASE_EFFORT + ties).astype(np.float32)
+        confirmed, refused = answer_counts(belief.targets)
+        self.effort = (confirmed + refused + _BASE_EFFORT + ties).astype(np.float32)
+        self._fairness = 1 / (1 + int(confirmed.min()))
 
         n_nodes = len(views.matrix)
         targets = rng.choice(n_nodes, min(_N_TARGETS, n_nodes), replace=False)
         plain = _power(self._probabilities[targets], self._exponent)
-        scales = starvation_scales(plain.T, belief.targets, _ENOUGH_EXAMPLES)
+        scales = starvation_scales(plain.T, belief.targets, ENOUGH_EXAMPLES)
         # Scaled past even odds, a rare class's own nodes would look settled and go unasked.
         best = np.quantile(plain * belief.is_open[targets], 0.995, axis=1)
         self._class_scales = np.clip((1 - best) / np.maximum(best, 1e-7), 1, scales)[:, None]
@@ -64,6 +64,14 @@ class Design:
         curvatures = np.maximum(before * (1 - before) - after * (1 - after), 0)
         inputs = self.inputs(answered)
         self.covariances = np.stack([laplace_covariance(inputs, each) for each in curvatures])
+
+    @property
+    def needs(self) -> np.ndarray:
+        """A factor per class that evens out the questions, until every class has some examples.
+
+        A first "yes" teaches far more than the curvature at the present weights foresees.
+        """
+        return (self.effort.mean() / self.effort) ** self._fairness
 
     def inputs(self, nodes: np.ndarray) -> np.ndarray:
         """Return the nodes' most informative columns, scaled so that the prior is standard."""
@@ -89,14 +97,9 @@ class QuestionGains:
 
     @property
     def gains(self) -> np.ndarray:
-        """The fall in Σ_k trace(G_k Σ_k) that each answer brings; -1 where it cannot be asked.
-
-        A class that has had few questions counts for more: its first "yes" teaches far more than
-        the curvature at the present weights foresees.
-        """
+        """The fall in Σ_k trace(G_k Σ_k) that each answer brings, times the class's need; -1 if not askable."""
         gains = self._per_question(self._reaches) / (1 + self._per_question(self._variances))
-        effort = self._design.effort[:, None]
-        return np.where(self._is_askable, gains * (effort.mean() / effort), -1)
+        return np.where(self._is_askable, gains * self._design.needs[:, None], -1)
 
     def assume_asked(self, row: int, column: int) -> None:
         """Update the design and the gains for a question, whose answer is not needed for that."""

@@ -38,8 +38,9 @@ def answer_targets(learner: Any, nodes: Any, classes: Any, yes: Any) -> np.ndarr
     """Return the rows to teach for the answers to "is `nodes[i]` of class `classes[i]`?".
 
     A "yes" gives a one-hot row. A "no" gives the learner's present belief with that class set to
-    zero, normalised: the soft label of the IGP paper. For `DiffusionClassifier`, and any classifier
-    with an `error_rate`, it gives the set of all other classes instead.
+    zero, normalised: the soft label of the IGP paper. That belief is the one that chose the
+    question, with starved classes scaled up. For `DiffusionClassifier`, and any classifier with an
+    `error_rate`, a "no" gives the set of all other classes instead.
 
     Returns
     -------
@@ -55,6 +56,7 @@ def answer_targets(learner: Any, nodes: Any, classes: Any, yes: Any) -> np.ndarr
         )
     if belief.error_rate or getattr(belief.estimators[0], "learns_no_as_set", False):
         return answer_sets(len(belief.classes), asked, answers).astype(float)
-    return answer_rows(
-        belief.probabilities[positions], belief.candidates[positions], asked, answers
-    )
+    # A label is never rewritten, so the model's neglect of a starved class must not get into it.
+    is_rescued = getattr(getattr(learner, "query_strategy", None), "rescue_starved", True)
+    beliefs = belief.question_probabilities if is_rescued else belief.probabilities
+    return answer_rows(beliefs[positions], belief.candidates[positions], asked, answers)

@@ -10,6 +10,8 @@ from skgraph_al.labels import Targets, restrict
 
 # Refusals that halve the share of a class with no "yes": it may be rare, or absent.
 _PATIENCE = 10
+# Confirmed nodes at which a class's claim on the questions has halved.
+ENOUGH_EXAMPLES = 3
 _N_ITERATIONS = 10
 _SMALLEST_PROBABILITY = 1e-12
 
@@ -23,25 +25,36 @@ def answer_counts(targets: Targets) -> tuple[np.ndarray, np.ndarray]:
 def rescue_starved(
     probabilities: np.ndarray, candidates: np.ndarray, is_open: np.ndarray, targets: Targets
 ) -> np.ndarray:
-    """Return `probabilities` with the `starvation_scales` of the open nodes applied."""
+    """Scale classes up to their fair share of the open nodes' probability.
+
+    A class with hardly any example is equally unlikely everywhere, so that alone would still not
+    make it the likeliest anywhere. It is raised until it leads at its share of the nodes.
+    """
     if not is_open.any():
         return probabilities
     floored = np.maximum(probabilities, _SMALLEST_PROBABILITY) * candidates
-    return restrict(floored * starvation_scales(floored[is_open], targets), candidates)
+    floored *= starvation_scales(floored[is_open], targets)
+    shares = _fair_shares(targets, ENOUGH_EXAMPLES)
+    highest = floored[is_open].max(axis=1)
+    for k in np.flatnonzero(answer_counts(targets)[0] < 3 * ENOUGH_EXAMPLES):
+        ratio = np.quantile(floored[is_open, k] / highest, 1 - shares[k])
+        floored[:, k] /= ratio or 1
+    return restrict(floored, candidates)
 
 
 def starvation_scales(rows: np.ndarray, targets: Targets, enough: float = np.inf) -> np.ndarray:
-    """Return the factors, 1 or more, that give each class its fair share of the probability `rows`.
-
-    The fair share is 1 / n_classes. It is less for a class that gets "no" more often than "yes",
-    and halves at `enough` confirmed nodes.
-    """
-    confirmed, refused = answer_counts(targets)
-    merit = (2 * confirmed + _PATIENCE) / (confirmed + refused + _PATIENCE)
-    shares = np.minimum(merit, 1) / len(merit) / (1 + (confirmed / enough) ** 2)
+    """Return the factors, 1 or more, that give each class its fair share of the sum of `rows`."""
+    shares = _fair_shares(targets, enough)
     scales = np.ones(len(shares))
     for _ in range(_N_ITERATIONS):
         means = scales * ((1 / (rows @ scales)) @ rows) / len(rows)
         wanted = np.divide(scales * shares, means, out=np.ones(len(shares)), where=means > 0)
         scales = np.maximum(wanted, 1)
     return scales
+
+
+def _fair_shares(targets: Targets, enough: float) -> np.ndarray:
+    """Return 1 / n_classes, less for a class often refused, and half at `enough` examples."""
+    confirmed, refused = answer_counts(targets)
+    merit = (2 * confirmed + _PATIENCE) / (confirmed + refused + _PATIENCE)
+    return np.minimum(merit, 1) / len(merit) / (1 + (confirmed / enough) ** 2)

@@ -28,6 +28,14 @@ def test_the_answers_choose_the_view(homophily, feature_signal, view):
     assert model.score(data.nodes[200:], y[200:]) > plain - 0.02
 
 
+@pytest.mark.parametrize("n_classes", [10, 45])
+def test_one_label_per_class_and_weak_features(n_classes):
+    data = make_graph(900, n_classes, feature_signal=0.1, random_state=0)
+    first = np.unique(data.labels, return_index=True)[1]
+    model = DiffusionClassifier(data.adjacency, data.features).fit(first, data.labels[first])
+    assert max(model.view_variances_, key=model.view_variances_.get) == "diffused"
+
+
 def test_a_view_left_out_is_not_used(toy, known):
     model = DiffusionClassifier(toy.adjacency, toy.features, view_variances={"own": 2})
     expected = model.fit(known, toy.labels[known]).predict_proba(toy.nodes)

@@ -8,7 +8,7 @@ from skgraph_al.strategies import IGP, Degree, Random, Uncertainty, answer_targe
 
 
 def test_no_gives_the_normalised_soft_label(stock_learner, toy, known):
-    learner, node = stock_learner(IGP()), np.setdiff1d(toy.nodes, known)[:1]
+    learner, node = stock_learner(IGP(rescue_starved=False)), np.setdiff1d(toy.nodes, known)[:1]
     belief = learner.predict_proba(node)[0] * [1, 0, 1]
     rows = answer_targets(learner, [node[0]] * 2, [1, 1], [False, True])
     assert_allclose(rows, [belief / belief.sum(), [0, 1, 0]])
@@ -23,6 +23,15 @@ def test_a_class_without_an_example_is_found(gcn, toy, strategy):
         nodes, classes, _ = learner.ask(toy.nodes, 6)
         learner.tell(nodes, classes, toy.labels[nodes] == classes)
     assert learner.score(toy.nodes[toy.labels == 2], toy.labels[toy.labels == 2]) > 0.6
+
+
+def test_a_no_leaves_room_for_a_class_without_an_example(gcn, toy):
+    seen = np.flatnonzero(toy.labels < 2)[:20]
+    unseen = np.flatnonzero(toy.labels == 2)
+    gcn.fit(seen, toy.labels[seen])
+    rows = answer_targets(gcn, unseen, np.zeros_like(unseen), np.zeros_like(unseen))
+    assert rows[:, 2].mean() > 0.5 > gcn.predict_proba(unseen)[:, 2].max()
+    assert (propose_class(gcn, np.setdiff1d(toy.nodes, seen)) == 2).mean() > 0.3
 
 
 def test_first_questions_are_about_several_classes(gcn):

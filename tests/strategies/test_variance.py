@@ -10,7 +10,8 @@ from skgraph_al.strategies._design import Design, QuestionGains
 
 @pytest.fixture
 def belief(toy, known):
-    return Belief(DiffusionClassifier(toy.adjacency, toy.features).fit(known, toy.labels[known]))
+    unsure = DiffusionClassifier(toy.adjacency, toy.features, view_variances={"diffused": 0.2})
+    return Belief(unsure.fit(known, toy.labels[known]))
 
 
 def test_the_gain_is_the_fall_in_variance_of_a_full_bayesian_update(belief):
@@ -26,7 +27,7 @@ def test_the_gain_is_the_fall_in_variance_of_a_full_bayesian_update(belief):
         fall = np.trace(
             importance @ (covariance - np.linalg.inv(np.linalg.inv(covariance) + added))
         )
-        need = design.effort.mean() / design.effort[column]
+        need = design.needs[column]
         assert gain == pytest.approx(fall * need, rel=1e-2, abs=1e-3 * float(gains.max()))
 
 
