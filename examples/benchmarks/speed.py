@@ -1,4 +1,4 @@
-"""Time a GCN fit and an IGP query beside PyTorch Geometric, in one run."""
+"""Time a GCN fit, an IGP query and the default learner beside PyTorch Geometric, in one run."""
 
 import copy
 from statistics import median
@@ -7,7 +7,7 @@ from _common import CITATION_GRAPHS, PAPER_GCN, load, print_table, seconds
 from _pyg import FORMS, fit_pyg
 from modAL.models import ActiveLearner
 
-from skgraph_al import GCNClassifier
+from skgraph_al import ActiveLearningClassifier, DiffusionClassifier, GCNClassifier
 from skgraph_al.datasets import GraphDataset
 from skgraph_al.strategies import IGP
 
@@ -17,6 +17,12 @@ REPEATS = 5
 def fit_ours(data: GraphDataset) -> GCNClassifier:
     gcn = GCNClassifier(data.adjacency, data.features, **PAPER_GCN)
     return gcn.fit(data.train, data.labels[data.train])
+
+
+def play_default(data: GraphDataset) -> None:
+    pool = data.split().pool
+    model = DiffusionClassifier(data.adjacency, data.features)
+    ActiveLearningClassifier(model, random_state=0).fit(pool, data.labels[pool])
 
 
 def measure(data: GraphDataset) -> dict[str, str]:
@@ -34,6 +40,8 @@ def measure(data: GraphDataset) -> dict[str, str]:
         "PyG fit": f"{theirs:.2f} s",
         "`GCNClassifier` fit": f"{ours:.3f} s ({theirs / ours:.1f}x faster)",
     }
+    run = median(seconds(play_default, copy.deepcopy(data)) for _ in range(REPEATS))
+    column["Default learner, 18 rounds"] = f"{run:.2f} s ({run / theirs:.2f} of PyG's fit)"
 
     gcn, pool = fit_ours(data), data.nodes[data.split().pool]
     for variant in ("coverage", "published"):

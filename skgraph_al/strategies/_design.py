@@ -97,7 +97,7 @@ class QuestionGains:
 
     @property
     def gains(self) -> np.ndarray:
-        """The fall in Σ_k trace(G_k Σ_k) that each answer brings, times the class's need; -1 if not askable."""
+        """The fall in Σ_k trace(G_k Σ_k) per answer, times its class's need; -1 if not askable."""
         gains = self._per_question(self._reaches) / (1 + self._per_question(self._variances))
         return np.where(self._is_askable, gains * self._design.needs[:, None], -1)
 
