@@ -8,7 +8,7 @@ import torch
 
 from skgraph_al.nn._network import LayerStack
 from skgraph_al.nn._random import Dropout, glorot
-from skgraph_al.nn._sparse import SparseMatrix
+from skgraph_al.nn._sparse import SparseMatrix, chained_product
 
 
 class GraphConvolution(torch.nn.Module):
@@ -23,7 +23,13 @@ class GraphConvolution(torch.nn.Module):
         self, states: SparseMatrix | torch.Tensor, operator: SparseMatrix, dropout: Dropout
     ) -> torch.Tensor:
         """Return the new states of the operator's output nodes."""
-        return operator @ (dropout(states) @ self.weight) + self.bias
+        states, (n_outputs, n_inputs) = dropout(states), operator.pattern.shape
+        # Two quicker ways to the same result, for training, where nothing watches the messages.
+        if self.training and isinstance(states, SparseMatrix):
+            return chained_product(operator, states, self.weight) + self.bias
+        if self.training and isinstance(states, torch.Tensor) and 3 * n_outputs < n_inputs:
+            return torch.addmm(self.bias, operator @ states, self.weight)
+        return operator @ (states @ self.weight) + self.bias
 
 
 class GCN(LayerStack):

@@ -11,7 +11,7 @@ import torch
 
 from skgraph_al.nn._sparse import SparseMatrix
 
-_LEVELS = 2**16
+_N_WINDOWS = 2**16
 _GLOBAL_GENERATOR = threading.RLock()
 
 
@@ -35,7 +35,11 @@ def borrowed_generator(seed: int, device: torch.device | None = None) -> Iterato
 
 
 class Dropout:
-    """Dropout for tensors and for the stored values of a `SparseMatrix`. The default is off."""
+    """Dropout for tensors and for the stored values of a `SparseMatrix`. The default is off.
+
+    Drawing a mask costs more than the product that it is for. So one long mask is drawn, and each
+    call takes a window of it at a random place: entries are still dropped independently.
+    """
 
     def __init__(
         self,
@@ -43,27 +47,23 @@ class Dropout:
         rng: np.random.Generator | None = None,
         device: torch.device | None = None,
     ) -> None:
-        self._threshold = min(round(rate * _LEVELS), _LEVELS - 1)
-        self._scale = np.float32(_LEVELS / (_LEVELS - self._threshold))
-        self._rng = np.random.default_rng(rng)
-        self._device_rng = None
-        if device is not None and device.type != "cpu":
-            self._device_rng = torch.Generator(device).manual_seed(int(self._rng.integers(2**63)))
+        self._rate, self._rng, self._device = rate, rng, device
+        self._factors = torch.empty(0)
 
     def __call__(self, inputs: Any) -> Any:
         """Zero each entry with probability `rate`, and scale the others to keep the mean."""
-        if self._threshold == 0:
+        if self._rate == 0:
             return inputs
         if isinstance(inputs, SparseMatrix):
-            return SparseMatrix(inputs.pattern, self(inputs.values))
-        return inputs * self._factors(inputs.numel()).view_as(inputs)
+            return SparseMatrix(inputs.pattern, inputs.values * self._window(inputs.values))
+        return inputs * self._window(inputs)
 
-    def _factors(self, size: int) -> torch.Tensor:
-        if (rng := self._device_rng) is not None:
-            draws = torch.randint(_LEVELS, (size,), generator=rng, device=rng.device)
-            return (draws >= self._threshold) * float(self._scale)
-        # Four draws from each 64 random bits: several times faster than sampling floats.
-        bits = self._rng.bit_generator.random_raw(size // 4 + 1).view(np.uint16)[:size]
-        factors = (bits >= self._threshold).astype(np.float32)
-        factors *= self._scale
-        return torch.from_numpy(factors)
+    def _window(self, like: torch.Tensor) -> torch.Tensor:
+        rng = self._rng = self._rng or np.random.default_rng()
+        size = like.numel()
+        if size + _N_WINDOWS > self._factors.numel():
+            is_kept = rng.random(size + _N_WINDOWS, dtype=np.float32) >= self._rate
+            self._factors = torch.from_numpy(is_kept / np.float32(1 - self._rate)).to(self._device)
+        start = int(rng.random() * _N_WINDOWS)
+        window = self._factors[start : start + size]
+        return window if like.ndim == 1 else window.view_as(like)

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 import torch
-from torch.nn.functional import embedding_bag
 
 
 class SparsePattern:
@@ -19,6 +18,7 @@ class SparsePattern:
         self.shape = matrix.shape
         self.by_row = self._tensors(matrix.indices, matrix.indptr)
         self._per_head: dict[int, SparsePattern] = {}
+        self._reordered: tuple[torch.Tensor, torch.Tensor] | None = None
 
     @cached_property
     def rows(self) -> torch.Tensor:
@@ -55,6 +55,12 @@ class SparsePattern:
             stack = sp.csr_array((np.ones(len(columns), dtype=bool), columns, offsets), shape)
             self._per_head[n_heads] = SparsePattern(stack, self._device)
         return self._per_head[n_heads]
+
+    def in_column_order(self, values: torch.Tensor) -> torch.Tensor:
+        """Return `values` as the transpose holds them. An operator's are the same every epoch."""
+        if self._reordered is None or self._reordered[0] is not values:
+            self._reordered = values, values.index_select(0, self.by_column[2])
+        return self._reordered[1]
 
     def to_scipy(self, values: torch.Tensor) -> sp.csr_array:
         """Return a new SciPy matrix that holds `values`."""
@@ -95,6 +101,11 @@ class SparseMatrix:
         return product.unflatten(0, (n_heads, -1)).transpose(0, 1).flatten(1)
 
 
+def chained_product(left: SparseMatrix, right: SparseMatrix, dense: torch.Tensor) -> torch.Tensor:
+    """Return left @ (right @ dense) as one step for autograd. Only `dense` gets a gradient."""
+    return _ChainedProduct.apply(dense, left, right)
+
+
 def edge_products(pattern: SparsePattern, states: torch.Tensor) -> torch.Tensor:
     """Return states[i] · states[j] for each place (i, j) of `pattern`."""
     return _EdgeProducts.apply(states, pattern)
@@ -117,17 +128,16 @@ def _multiply(
 ) -> torch.Tensor:
     # A weighted sum of rows is a CSR product, and this kernel is the fastest one that torch or
     # SciPy has for it on a CPU, but only for contiguous input that needs no gradient.
-    rows = dense.detach().contiguous()
-    return embedding_bag(
-        indices, rows, offsets, mode="sum", per_sample_weights=values, include_last_offset=True
-    )
+    # The checks of its wrapper in torch.nn.functional take as long as a small product.
+    rows = (dense.detach() if dense.requires_grad else dense).contiguous()
+    return torch.embedding_bag(rows, indices, offsets, False, 0, False, values, True)[0]
 
 
 def _multiply_transposed(
     pattern: SparsePattern, values: torch.Tensor, dense: torch.Tensor
 ) -> torch.Tensor:
-    indices, offsets, slots = pattern.by_column
-    return _multiply(indices, offsets, values.index_select(0, slots), dense)
+    indices, offsets, _ = pattern.by_column
+    return _multiply(indices, offsets, pattern.in_column_order(values), dense)
 
 
 def _sample_product(
@@ -145,7 +155,9 @@ class _Product(torch.autograd.Function):
     ) -> torch.Tensor:
         ctx.operands = dense, values, pattern
         indices, offsets = pattern.by_row
-        return _multiply(indices, offsets, values.detach(), dense)
+        return _multiply(
+            indices, offsets, values.detach() if values.requires_grad else values, dense
+        )
 
     @staticmethod
     def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
@@ -155,6 +167,23 @@ class _Product(torch.autograd.Function):
             _sample_product(pattern, gradients[0], dense) if needs[1] else None,
             None,
         )
+
+
+class _ChainedProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, dense: torch.Tensor, *matrices: SparseMatrix) -> torch.Tensor:
+        ctx.matrices = matrices
+        for matrix in reversed(matrices):
+            indices, offsets = matrix.pattern.by_row
+            dense = _multiply(indices, offsets, matrix.values, dense)
+        return dense
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+        (gradient,) = gradients
+        for matrix in ctx.matrices:
+            gradient = _multiply_transposed(matrix.pattern, matrix.values, gradient)
+        return gradient, None, None
 
 
 class _EdgeProducts(torch.autograd.Function):

@@ -1,20 +1,23 @@
 """The one training loop."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
-from torch.optim.adam import adam
 from tqdm.auto import tqdm
 
 from skgraph_al.graph import Graph
 from skgraph_al.nn._loss import SoftLabelLoss
 from skgraph_al.nn._network import GraphNetwork, ReceptiveField
 from skgraph_al.nn._random import Dropout
+from skgraph_al.nn._sparse import SparseMatrix
 from skgraph_al.nn._validation import BestEpoch
 
 # Dropout makes one epoch's loss too noisy to judge, so the loop compares means of this many.
 WINDOW = 20
+_SMALL_FIELD = 200_000
 
 
 def check_device(device: Any) -> torch.device:
@@ -55,17 +58,18 @@ def train(
     parameters: list[torch.Tensor] = [p for p in network.parameters() if p.requires_grad]
     optimizer = Adam(parameters, learning_rate, weight_decay)
     curve: list[np.ndarray] = []
-    with tqdm(total=max_iter, unit="epoch", leave=False, disable=not verbose) as progress:
+    weights = [parameter.detach() for parameter in parameters]
+    progress = tqdm(total=max_iter, unit="epoch", leave=False, disable=not verbose)
+    with progress, _threads_for(field):
         for epochs in np.array_split(np.arange(max_iter), -(-max_iter // WINDOW)):
             losses = []
-            totals = [torch.zeros_like(parameter) for parameter in parameters]
+            may_be_last = epochs[-1] == max_iter - 1 or (tol is not None and len(curve) > 0)
+            totals = [torch.zeros_like(p) for p in parameters] if may_be_last else []
             for _ in epochs:
                 value = loss(network(field, dropout))
-                gradients = torch.autograd.grad(value, parameters, materialize_grads=True)
-                with torch.no_grad():
-                    optimizer.step(gradients)
-                    for total, parameter in zip(totals, parameters, strict=True):
-                        total += parameter
+                optimizer.step(torch.autograd.grad(value, parameters, materialize_grads=True))
+                for total, weight in zip(totals, weights, strict=False):
+                    total += weight
                 losses.append(value.detach())
                 if best_epoch is not None:
                     best_epoch.observe(network)
@@ -82,9 +86,8 @@ def train(
                 else len(curve) > 1 and curve[-2].mean() - curve[-1].mean() < tol
             ):
                 break
-    with torch.no_grad():
-        for total, parameter in zip(totals, parameters, strict=True):
-            parameter.copy_(total / len(epochs))
+    for total, weight in zip(totals, weights, strict=False):
+        weight.copy_(total / len(epochs))
     if best_epoch is not None:
         best_epoch.restore(network)
     network.eval()
@@ -109,30 +112,45 @@ def whole_field(network: GraphNetwork, graph: Graph, features: Any) -> Receptive
 
 
 class Adam:
-    """torch's fused Adam step. Its optimiser class takes seconds to import its compiler."""
+    """torch's fused Adam kernel. On a small graph its optimiser class costs more than the step."""
 
     def __init__(self, parameters: list[torch.Tensor], rate: float, weight_decay: float) -> None:
         self._parameters, self._rate, self._weight_decay = parameters, rate, weight_decay
         self._means = [torch.zeros_like(p) for p in parameters]
         self._squares = [torch.zeros_like(p) for p in parameters]
-        self._steps = [p.new_zeros(()) for p in parameters]
+        self._n_steps = 0
+        self._step = torch.zeros((), dtype=torch.float32, device=parameters[0].device)
 
     def step(self, gradients: tuple[torch.Tensor, ...]) -> None:
-        """Move the parameters. Call it with gradients switched off."""
-        adam(
-            self._parameters,
-            # The fused kernel reads memory in order, whatever a tensor's strides say.
-            [gradient.contiguous() for gradient in gradients],
-            self._means,
-            self._squares,
-            [],
-            self._steps,
-            fused=True,
-            amsgrad=False,
-            beta1=0.9,
-            beta2=0.999,
-            lr=self._rate,
-            weight_decay=self._weight_decay,
-            eps=1e-8,
-            maximize=False,
-        )
+        """Move the parameters."""
+        self._n_steps += 1
+        with torch.no_grad():
+            torch._fused_adam_(
+                self._parameters,
+                # The kernel reads memory in order, whatever a tensor's strides say.
+                [gradient.contiguous() for gradient in gradients],
+                self._means,
+                self._squares,
+                [],
+                [self._step.fill_(self._n_steps)] * len(gradients),
+                lr=self._rate,
+                beta1=0.9,
+                beta2=0.999,
+                weight_decay=self._weight_decay,
+                eps=1e-8,
+                amsgrad=False,
+                maximize=False,
+            )
+
+
+@contextmanager
+def _threads_for(field: ReceptiveField) -> Iterator[None]:
+    """Use one thread on a small field, where waking a second takes longer than its work."""
+    parts = field.features, *field.operators
+    size = sum((each.values if isinstance(each, SparseMatrix) else each).numel() for each in parts)
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1 if size < _SMALL_FIELD else usual)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
