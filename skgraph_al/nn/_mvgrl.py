@@ -54,9 +54,7 @@ class MVGRL(torch.nn.Module):
         for _ in trange(n_steps, unit="step", leave=False, disable=not verbose):
             nodes = rng.choice(graph.n_nodes, min(BATCH_SIZE, graph.n_nodes), replace=False)
             loss = self.loss(graph, features, nodes, rng.permutation(graph.n_nodes))
-            gradients = torch.autograd.grad(loss, parameters)
-            with torch.no_grad():
-                optimizer.step(gradients)
+            optimizer.step(torch.autograd.grad(loss, parameters))
 
     def loss(
         self, graph: Graph, features: Any, nodes: np.ndarray, shuffle: np.ndarray

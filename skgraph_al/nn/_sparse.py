@@ -58,6 +58,9 @@ class SparsePattern:
 
     def in_column_order(self, values: torch.Tensor) -> torch.Tensor:
         """Return `values` as the transpose holds them. An operator's are the same every epoch."""
+        if values.requires_grad:
+            # Their autograd graph leads back here, in a cycle that the collector cannot see.
+            return values.index_select(0, self.by_column[2])
         if self._reordered is None or self._reordered[0] is not values:
             self._reordered = values, values.index_select(0, self.by_column[2])
         return self._reordered[1]

@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -41,6 +43,32 @@ def test_the_receptive_field_gives_the_whole_graphs_gradients(name, seed, depth,
         assert_close(part, whole)
         gradients = (torch.autograd.grad(out.sin().sum(), parameters) for out in (part, whole))
         assert_close(*gradients, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("name", NETWORKS)
+def test_the_shortcuts_of_training_change_no_gradient(name, sparse):
+    rng = np.random.default_rng(0)
+    graph, network = random_graph(rng, True, density=0.2), NETWORKS[name](2, rng)
+    features = rng.poisson(0.5, (30, 6)).astype(np.float32)
+    field = network.field(np.arange(2), graph, sp.csr_array(features) if sparse else features, CPU)
+    n_outputs, n_inputs = field.operators[-1].pattern.shape
+    assert 3 * n_outputs < n_inputs  # where a convolution propagates first
+    outputs = [network.train(mode)(field, nn.Dropout()) for mode in (True, False)]
+    assert_close(*outputs)
+    parameters = list(network.parameters())
+    assert_close(*(torch.autograd.grad(out.sin().sum(), parameters) for out in outputs))
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_field_is_freed_after_training(name):
+    rng = np.random.default_rng(0)
+    graph, network = random_graph(rng, False), NETWORKS[name](2, rng)
+    field = network.field(np.arange(4), graph, sp.csr_array(np.ones((30, 6), "f")), CPU)
+    torch.autograd.grad(network(field, nn.Dropout(0.5, rng)).sum(), list(network.parameters()))
+    patterns = [weakref.ref(each.pattern) for each in (field.features, *field.operators)]
+    del field
+    assert not any(pattern() for pattern in patterns)
 
 
 def test_appnp_multiplies_out_its_hops_for_few_nodes_only():

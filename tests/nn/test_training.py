@@ -1,4 +1,5 @@
 import copy
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from torch.testing import assert_close
 
 from skgraph_al.graph import read_graph
 from skgraph_al.nn import GCN, Dropout, ReceptiveField, SoftLabelLoss, SparseMatrix, train
+from skgraph_al.nn._training import Adam
 
 CPU = torch.device("cpu")
 
@@ -82,3 +84,58 @@ def test_dropout_keeps_the_mean(rate):
         assert (values == 0).float().mean() == pytest.approx(rate, abs=0.01)
         assert values.mean() == pytest.approx(1, abs=0.03)
     assert (matrix.values == 1).all()
+
+
+def test_dropout_masks_are_independent_between_calls_and_between_entries():
+    dropout, masks = Dropout(0.3, np.random.default_rng(0)), []
+    for _ in range(200):
+        masks.append(dropout(torch.ones(20, 100)).view(-1).numpy() > 0)
+        dropout(torch.ones(7))  # another layer, of another size
+    masks = np.array(masks)
+    assert np.abs(masks.mean(axis=0) - 0.7).max() < 0.15
+    for variables in (masks, masks.T[:100]):
+        correlations = np.corrcoef(variables)[np.triu_indices(len(variables), 1)]
+        assert np.abs(correlations).mean() < 1 / np.sqrt(variables.shape[1])
+
+
+def test_a_transposed_product_follows_new_values():
+    rng = np.random.default_rng(0)
+    matrix = sp.csr_array(rng.poisson(1, (4, 5)), dtype=np.float32)
+    first, dense = SparseMatrix.from_scipy(matrix, CPU), torch.ones(5, 1, requires_grad=True)
+    for each, scale in ((first, 1), (first.with_values(2 * first.values), 2), (first, 1)):
+        (gradient,) = torch.autograd.grad((each @ dense).sum(), dense)
+        assert_allclose(gradient[:, 0], scale * matrix.sum(axis=0))
+
+
+@pytest.mark.parametrize("weight_decay", [0, 0.1])
+def test_adam_is_torchs(weight_decay):
+    rng = np.random.default_rng(0)
+
+    def draw():
+        return [torch.tensor(rng.normal(size=s), dtype=torch.float32) for s in ((9, 5), (5,), ())]
+
+    ours = [each.requires_grad_() for each in draw()]
+    theirs = copy.deepcopy(ours)
+    adam = Adam(ours, 0.05, weight_decay)
+    reference = torch.optim.Adam(theirs, lr=0.05, weight_decay=weight_decay, foreach=False)
+    for _ in range(30):
+        gradients = draw()
+        gradients[0] = gradients[0].T.contiguous().T
+        adam.step(tuple(gradients))
+        for parameter, gradient in zip(theirs, gradients, strict=True):
+            parameter.grad = gradient.contiguous()
+        reference.step()
+    assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize("diverges", [False, True])
+def test_a_small_fit_takes_one_thread_and_gives_the_rest_back(gcn, diverges, monkeypatch, request):
+    usual, seen, step = torch.get_num_threads(), set(), Adam.step
+    request.addfinalizer(lambda: torch.set_num_threads(usual))
+    monkeypatch.setattr(
+        Adam, "step", lambda *args: seen.add(torch.get_num_threads()) or step(*args)
+    )
+    torch.set_num_threads(2)
+    with pytest.raises(ValueError, match="diverged") if diverges else nullcontext():
+        gcn.set_params(learning_rate=1e30 if diverges else 0.01).fit([0, 1], [0, 1])
+    assert (seen, torch.get_num_threads()) == ({1}, 2)
