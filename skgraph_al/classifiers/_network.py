@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import KW_ONLY, dataclass
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -120,7 +121,10 @@ class NetworkClassifier(GraphClassifier):
             self._inputs(problem.data).shape[1], len(problem.classes), rng
         )
         if self.warm_start and hasattr(self, "network_"):
-            shapes = [[p.shape for p in each.parameters()] for each in (network, self.network_)]
+            shapes = [
+                {name: w.shape for name, w in chain(each.named_parameters(), each.named_buffers())}
+                for each in (network, self.network_)
+            ]
             if shapes[0] == shapes[1] and np.array_equal(self.classes_, problem.classes):
                 # Only the weights carry over: a new depth or restart must take effect.
                 network.load_state_dict(self.network_.state_dict())

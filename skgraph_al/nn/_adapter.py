@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,13 @@ class EdgeListField(ReceptiveField):
     edge_index: torch.Tensor
     edge_weight: torch.Tensor | None
     outputs: torch.Tensor | slice
+    rebuild: Callable[[], "EdgeListField"]
+
+    def intact(self) -> "EdgeListField":
+        """Return this field, or a new one if a module has changed its tensors in place."""
+        tensors = self.features, self.edge_index, self.edge_weight
+        is_changed = any(t is not None and not t.is_inference() and t._version for t in tensors)
+        return self.rebuild() if is_changed else self
 
 
 class ModuleAdapter(GraphNetwork):
@@ -38,13 +46,19 @@ class ModuleAdapter(GraphNetwork):
         self.module, self.n_classes, self.use_weights = module, n_classes, use_weights
 
     def prepare(self, n_features: int) -> None:
-        """Give lazy layers their shapes, and refuse a module that has nothing to train."""
+        """Make the module fit for the training loop, and refuse one that has nothing to train."""
         if any(map(torch.nn.parameter.is_lazy, self.parameters())):
             edges = torch.tensor([[0, 1], [1, 0]])
             with torch.no_grad():
-                self.module.cpu().eval()(torch.zeros(2, n_features), edges)
+                _call(self.module.cpu().eval(), torch.zeros(2, n_features), edges)
         if not any(parameter.requires_grad for parameter in self.parameters()):
             raise ValueError("module has no parameter to train.")
+        # Fused Adam pairs a weight with its gradient by their place in dense memory.
+        for parameter in self.parameters():
+            parameter.data = parameter.data.contiguous()
+        for layer in self.modules():
+            if isinstance(layer, torch.nn.Embedding | torch.nn.EmbeddingBag):
+                layer.sparse = False
 
     def field(
         self, nodes: np.ndarray | None, graph: Graph, features: Any, device: torch.device
@@ -59,6 +73,7 @@ class ModuleAdapter(GraphNetwork):
             as_tensor(np.vstack(edges.coords).astype(np.int64), device),
             as_tensor(edges.data, device) if is_weighted else None,
             slice(None) if nodes is None else as_tensor(nodes, device),
+            partial(self.field, nodes, graph, features, device),
         )
 
     def forget_graph(self) -> None:
@@ -70,21 +85,30 @@ class ModuleAdapter(GraphNetwork):
 
     def forward(self, field: Any, dropout: Dropout) -> torch.Tensor:
         """Return the logits of the field's output nodes. Dropout is up to the module."""
-        logits = _call(self.module, field)
+        field = field.intact()
+        logits = _call(self.module, field.features, field.edge_index, field.edge_weight)
         expected = len(field.features), self.n_classes
         if not isinstance(logits, torch.Tensor) or logits.shape != expected:
-            found = tuple(logits.shape) if isinstance(logits, torch.Tensor) else type(logits)
             raise ValueError(
                 f"module must return one logit per node and class, of shape {expected}, "
-                f"got {found}."
+                f"got {_describe(logits)}."
             )
-        return logits[field.outputs]
+        if torch.is_grad_enabled() and self.training and not logits.requires_grad:
+            raise ValueError("module's output has no gradient. Does forward detach it?")
+        return logits[field.outputs].float()
 
     def embed(self, field: Any) -> torch.Tensor:
         """Return the result of the module's own `embed` method, or else its logits."""
         embed: Any = getattr(self.module, "embed", None)
-        is_method = callable(embed) and not isinstance(embed, torch.nn.Module)
-        return _call(embed, field) if is_method else super().embed(field)
+        if not callable(embed) or isinstance(embed, torch.nn.Module):
+            return super().embed(field)
+        states = _call(embed, field.features, field.edge_index, field.edge_weight)
+        if not isinstance(states, torch.Tensor) or states.shape[:-1] != (len(field.features),):
+            raise ValueError(
+                f"module.embed must return one row for each of the {len(field.features)} nodes, "
+                f"got {_describe(states)}."
+            )
+        return states
 
 
 def count_hops(module: torch.nn.Module) -> int:
@@ -93,10 +117,19 @@ def count_hops(module: torch.nn.Module) -> int:
     return sum(getattr(layer, "K", 1) for layer in layers)
 
 
-def _call(function: Callable[..., Any], field: EdgeListField) -> Any:
-    weights = {} if field.edge_weight is None else {"edge_weight": field.edge_weight}
+def _describe(result: Any) -> Any:
+    return tuple(result.shape) if isinstance(result, torch.Tensor) else type(result)
+
+
+def _call(
+    function: Callable[..., Any],
+    x: torch.Tensor,
+    edge_index: torch.Tensor,
+    edge_weight: torch.Tensor | None = None,
+) -> Any:
+    weights = {} if edge_weight is None else {"edge_weight": edge_weight}
     try:
-        return function(field.features, field.edge_index, **weights)
+        return function(x, edge_index, **weights)
     except (TypeError, RuntimeError) as error:
         if weights and "edge_weight" in str(error):
             advice = (
@@ -105,8 +138,7 @@ def _call(function: Callable[..., Any], field: EdgeListField) -> Any:
             )
         elif any(word in str(error) for word in ("argument", "shapes", "dtype")):
             advice = (
-                f"module(x, edge_index) failed on an x of {field.features.shape[1]} float32 "
-                f"columns: {error}"
+                f"module(x, edge_index) failed on an x of {x.shape[1]} float32 columns: {error}"
             )
         else:
             raise

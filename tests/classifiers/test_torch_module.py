@@ -24,6 +24,40 @@ class Unweighted(torch.nn.Linear):
         return super().forward(x)
 
 
+class Transposed(Unweighted):
+    def __init__(self, n_features, n_classes):
+        super().__init__(n_features, n_classes)
+        self.weight = torch.nn.Parameter(self.weight.detach().T.contiguous().T)
+
+
+class InPlace(Unweighted):
+    def forward(self, x, edge_index):
+        return super().forward(x.mul_(2) / 2, edge_index)
+
+
+class Double(Unweighted):
+    def forward(self, x, edge_index):
+        return super().forward(x, edge_index).double()
+
+
+class Detached(Unweighted):
+    def forward(self, x, edge_index):
+        return super().forward(x, edge_index).detach()
+
+
+class Lookup(torch.nn.Module):
+    def __init__(self, n_features, n_classes):
+        super().__init__()
+        self.table = torch.nn.Embedding(120, n_classes, sparse=True)
+        self.bias = torch.nn.Parameter(torch.zeros(n_classes))
+
+    def forward(self, x, edge_index):
+        return self.table(torch.arange(len(x))) + self.bias
+
+    def embed(self, x, edge_index):
+        return x.mean(dim=0)
+
+
 @pytest.fixture
 def pyg():
     with warnings.catch_warnings(action="ignore"):  # PyG uses parts of torch that are deprecated
@@ -84,8 +118,35 @@ def test_frozen_weights_and_the_users_instance_stay_as_they_were(toy, known):
         (torch.nn.Identity(), "no parameter"),
         (torch.nn.Linear, r"module\(x, edge_index\)"),
         (Unweighted(7, 2), "columns"),
+        (torch.nn.LazyLinear(2), r"module\(x, edge_index\)"),
+        (Detached, "no gradient"),
     ],
 )
 def test_a_bad_module_is_named(toy, module, cause):
     with pytest.raises(ValueError, match=cause):
         TorchGraphClassifier(module, toy.adjacency, toy.features).fit([0, 1], [0, 1])
+
+
+@pytest.mark.parametrize("module", [Transposed, InPlace, Double])
+def test_the_same_network_written_otherwise_learns_the_same(toy, known, module):
+    model = TorchGraphClassifier(
+        Unweighted, toy.adjacency, toy.features, max_iter=9, random_state=0
+    )
+    expected = model.fit(known, toy.labels[known]).label_distributions_
+    model.set_params(module=module).fit(known, toy.labels[known])
+    assert_allclose(model.label_distributions_, expected, atol=1e-6)
+
+
+def test_a_sparse_embedding_trains_and_a_bad_embed_is_named(toy, known):
+    model = TorchGraphClassifier(Lookup, toy.adjacency, toy.features, max_iter=5, random_state=0)
+    assert np.all(np.diff(model.fit(known, toy.labels[known]).loss_curve_) < 0)
+    with pytest.raises(ValueError, match=r"module\.embed"):
+        model.embed()
+
+
+def test_a_warm_start_begins_anew_for_another_module(toy, known):
+    model = TorchGraphClassifier(Lookup, toy.adjacency, toy.features, max_iter=5, warm_start=True)
+    other = Lookup(1, 3)
+    other.register_buffer("count", torch.zeros(()))
+    model.fit(known, toy.labels[known]).set_params(module=other).fit(known, toy.labels[known])
+    assert model.module_.count == 0
