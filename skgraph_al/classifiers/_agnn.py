@@ -120,4 +120,6 @@ class AGNNClassifier(NetworkClassifier):
         return self.n_layers
 
     def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> AGNN:
+        if self.uniform_first not in (True, False):
+            raise ValueError(f"uniform_first must be True or False, got {self.uniform_first!r}.")
         return AGNN(n_features, self.hidden_size, n_classes, self.n_layers, self.uniform_first, rng)

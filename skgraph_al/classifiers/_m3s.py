@@ -12,6 +12,7 @@ from skgraph_al.classifiers._base import GraphClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
 from skgraph_al.classifiers._pseudo_labels import class_shares, most_confident, with_pseudo_labels
 from skgraph_al.classifiers._self_check import aligned_classes
+from skgraph_al.classifiers._validation import read_validation
 from skgraph_al.graph import Influence
 
 # What X and y mean is for the inner estimator to say.
@@ -139,9 +140,12 @@ class M3SClassifier(GraphClassifier):
         answers = problem.targets
         n_wanted = self.pseudo_fraction * (problem.data.graph.n_nodes - len(answers.nodes))
         quotas = np.ceil(n_wanted / self.n_stages * class_shares(answers)).astype(int)
+        # Nodes that pick the epoch must not be trained on, even with a label of the model's own.
+        validation = getattr(model, "validation", None)
+        barred = answers.nodes if validation is None else read_validation(validation, problem).nodes
         proposals = []
         for stage in range(1, self.n_stages + 1):
-            proposals.append(self._propose(model, quotas, rng).assign(stage=stage))
+            proposals.append(self._propose(model, quotas, barred, rng).assign(stage=stage))
             if not proposals[-1]["passed"].any():
                 break
             kept = pd.concat(proposals).loc[lambda table: table["passed"]]
@@ -160,10 +164,15 @@ class M3SClassifier(GraphClassifier):
         self.estimator_, self.n_iter_ = model, model.n_iter_
 
     def _propose(
-        self, model: GraphClassifier, quotas: np.ndarray, rng: np.random.Generator
+        self,
+        model: GraphClassifier,
+        quotas: np.ndarray,
+        barred: np.ndarray,
+        rng: np.random.Generator,
     ) -> pd.DataFrame:
         """Return the surest new nodes with their class codes, and whether each passes the check."""
-        nodes = most_confident(model.label_distributions_, model.targets_.nodes, quotas)
+        taken = np.union1d(model.targets_.nodes, barred)
+        nodes = most_confident(model.label_distributions_, taken, quotas)
         probabilities = model.label_distributions_[nodes]
         codes, passed = probabilities.argmax(axis=1), np.ones(len(nodes), dtype=bool)
         if self.self_check and len(nodes):

@@ -1,6 +1,9 @@
 """Read the held-out nodes that pick a network's epoch."""
 
+import warnings
 from typing import Any
+
+import numpy as np
 
 from skgraph_al.classifiers._problem import Problem
 from skgraph_al.labels import Targets, read_labels
@@ -21,5 +24,11 @@ def read_validation(validation: Any, problem: Problem) -> Targets:
         raise ValueError(
             f"validation needs one label for each of one or more nodes, got {len(positions)} "
             f"node ids and {len(rows)} labels."
+        )
+    if len(seen := np.intersect1d(positions, problem.targets.nodes)):
+        warnings.warn(
+            f"{len(seen)} validation node(s) are also labelled in y, so they are trained on and "
+            f"favour a late epoch: {problem.data.index.ids(seen[:5]).tolist()}.",
+            stacklevel=2,
         )
     return Targets.from_rows(positions, rows)

@@ -78,6 +78,7 @@ def test_linear_networks_are_linear(toy, known, kind):
         (sk.MVGRLClassifier, {"restart": 0}),
         (sk.MVGRLClassifier, {"pretrain_seed": None}),
         (sk.AGNNClassifier, {"n_layers": 0}),
+        (sk.AGNNClassifier, {"uniform_first": 2}),
         (sk.SGCClassifier, {"validation": 0.1}),
         (sk.SGCClassifier, {"validation": ([500], [0])}),
         (sk.SGCClassifier, {"validation": ([5], [7])}),
@@ -98,6 +99,11 @@ def test_validation_picks_the_epoch_and_is_not_trained_on(gcn, toy, known):
     assert gcn.score(toy.nodes, toy.labels) < plain.score(toy.nodes, toy.labels) - 0.1
     assert_array_equal(gcn.targets_.nodes, np.sort(known))
     assert gcn.set_params(tol=0.01).fit(known, toy.labels[known]).n_iter_ == 120
+
+
+def test_validation_nodes_with_a_training_label_are_named(gcn):
+    with pytest.warns(UserWarning, match=r"1 validation node.*\[1\]"):
+        gcn.set_params(validation=([1, 2], [1, 0])).fit([0, 1], [0, 1])
 
 
 def test_a_warm_start_keeps_the_weights_but_not_the_depth(toy, known):

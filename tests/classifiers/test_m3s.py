@@ -70,6 +70,14 @@ def test_answers_stay_as_they_are(toy, seed, n_answers, error_rate):
         assert_array_equal(getattr(m3s.estimator_.targets_, name)[is_answer], expected)
 
 
+def test_validation_nodes_get_no_pseudo_label(gcn, toy, known):
+    held_out = np.setdiff1d(np.arange(120), known)[::2]
+    m3s = M3SClassifier(gcn.set_params(validation=(held_out, toy.labels[held_out])), n_stages=1)
+    pseudo = m3s.fit(known, toy.labels[known]).pseudo_labels_["node"]
+    assert len(pseudo) > 0
+    assert not pseudo.isin(held_out).any()
+
+
 def test_pseudo_labels_share_a_fixed_weight():
     answers = Targets.from_rows(np.array([50, 51]), np.eye(3)[:2], np.array([3.0, 3]))
     codes = np.repeat([0, 1], [30, 10])
