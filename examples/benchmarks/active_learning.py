@@ -124,7 +124,11 @@ class Page:
         return rows
 
     def rivals_diffusion(self) -> Rows:
-        rows = {name: self._row(s._replace(model="diffusion")) for name, (s, _) in RIVALS.items()}
+        rows = {
+            name: self._row(setting._replace(model="diffusion"))
+            for name, (setting, _) in RIVALS.items()
+            if setting.strategy_options != AS_PUBLISHED
+        }
         return {**rows, "VarianceReduction, exact": self._row(Setting(oracle="exact"))}
 
     def other_graphs(self) -> Rows:

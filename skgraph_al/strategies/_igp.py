@@ -67,7 +67,8 @@ class IGP(Strategy):
     ----------
     variant : {"coverage", "published"}, default="coverage"
         "published" is the paper's score, `propagated_gain`. It is highest where the model is
-        already sure, so it buys confirmations and learns less.
+        already sure, so it buys confirmations and learns less. Its cost grows with each node's
+        reach, so give it `n_hops=2` under a model that uses PageRank.
     n_hops : int, optional
         Use M = P^n_hops. By default the classifier's own depth or operator.
     max_candidates : int, optional
