@@ -96,8 +96,9 @@ def train(
 
 def predict_logits(network: GraphNetwork, graph: Graph, features: Any) -> np.ndarray:
     """Return the logits of all nodes, computed on the device that holds `network`."""
-    with torch.no_grad():
-        return network(whole_field(network, graph, features), Dropout()).cpu().numpy()
+    field = whole_field(network, graph, features)
+    with torch.no_grad(), _threads_for(field):
+        return network(field, Dropout()).cpu().numpy()
 
 
 def embed_nodes(network: GraphNetwork, graph: Graph, features: Any) -> np.ndarray:
