@@ -13,7 +13,7 @@ def threads_for(n_nodes: int) -> AbstractContextManager[Any]:
     """Return a context that limits BLAS to one thread, unless the graph is large.
 
     Threads gain nothing on many small products, and on a busy machine each product then waits for
-    a thread that is not running, which makes a fit ten times slower.
+    a thread that is not running, which makes a fit several times slower.
     """
     if n_nodes >= _LARGE_GRAPH:
         return nullcontext()

@@ -1,15 +1,12 @@
 """The graph convolutional network as a classifier."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from skgraph_al.classifiers._network import NetworkClassifier
+from skgraph_al.classifiers._layered import LayeredClassifier
 from skgraph_al.nn import GCN
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class GCNClassifier(NetworkClassifier):
+class GCNClassifier(LayeredClassifier):
     """The graph convolutional network of Kipf and Welling (2017): softmax(Â ReLU(Â X W₀) W₁).
 
     Parameters
@@ -72,13 +69,5 @@ class GCNClassifier(NetworkClassifier):
     True
     """
 
-    hidden_size: int = 32
-    n_layers: int = 2
-    dropout: float = 0.5
-
-    @property
-    def _n_hops(self) -> int:
-        return self.n_layers
-
     def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> GCN:
-        return GCN([n_features, *[self.hidden_size] * (self.n_layers - 1), n_classes], rng)
+        return GCN(self._sizes(n_features, n_classes), rng)

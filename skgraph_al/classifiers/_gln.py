@@ -1,15 +1,12 @@
 """The graph linear network as a classifier."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from skgraph_al.classifiers._network import NetworkClassifier
+from skgraph_al.classifiers._layered import LayeredClassifier
 from skgraph_al.nn import GCN
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class GLNClassifier(NetworkClassifier):
+class GLNClassifier(LayeredClassifier):
     """The graph linear network of Thekumparampil et al. (2018): softmax(Â² X W₀ W₁).
 
     A GCN without its ReLU. Unlike SGC it keeps one weight matrix per layer, with dropout between.
@@ -31,14 +28,6 @@ class GLNClassifier(NetworkClassifier):
     True
     """
 
-    hidden_size: int = 32
-    n_layers: int = 2
-    dropout: float = 0.5
-
-    @property
-    def _n_hops(self) -> int:
-        return self.n_layers
-
     def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> GCN:
-        sizes = [n_features, *[self.hidden_size] * (self.n_layers - 1), n_classes]
+        sizes = self._sizes(n_features, n_classes)
         return GCN(sizes, rng, linear=True)

@@ -1,15 +1,12 @@
 """GraphSAGE as a classifier."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from skgraph_al.classifiers._network import NetworkClassifier
+from skgraph_al.classifiers._layered import LayeredClassifier
 from skgraph_al.nn import GraphSAGE
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class GraphSAGEClassifier(NetworkClassifier):
+class GraphSAGEClassifier(LayeredClassifier):
     """GraphSAGE (Hamilton et al., 2017) with the mean over all neighbours, not a sample of them.
 
     A node's own state has its own weights, which helps where neighbours often differ in class.
@@ -31,16 +28,8 @@ class GraphSAGEClassifier(NetworkClassifier):
     True
     """
 
-    hidden_size: int = 32
-    n_layers: int = 2
-    dropout: float = 0.5
-
-    @property
-    def _n_hops(self) -> int:
-        return self.n_layers
-
     def _build_network(
         self, n_features: int, n_classes: int, rng: np.random.Generator
     ) -> GraphSAGE:
-        sizes = [n_features, *[self.hidden_size] * (self.n_layers - 1), n_classes]
+        sizes = self._sizes(n_features, n_classes)
         return GraphSAGE(sizes, rng)

@@ -73,8 +73,8 @@ class Targets:
         sums = rows.sum(axis=1)
         shares = rows * (weights / sums)[:, None]
 
-        refusals = sum_by_node @ (rows == 0)
-        candidates = refusals == 0
+        is_refused = rows == 0
+        candidates = sum_by_node @ is_refused == 0
         is_conflicted = ~candidates.any(axis=1)
         is_distribution = sums < 1.5  # a set has two ones or more
         mass = sum_by_node @ (shares * (is_distribution | is_conflicted[node_of_row])[:, None])
@@ -82,7 +82,7 @@ class Targets:
         has_several = candidates.sum(axis=1) > 1
         likelihoods, is_soft = candidates.astype(float), mass.any(axis=1) & has_several
         if error_rate:
-            likelihoods = _fallible_likelihoods(rows == 0, sum_by_node, error_rate)
+            likelihoods = _fallible_likelihoods(is_refused, sum_by_node, error_rate)
             is_soft &= ~is_conflicted
         return cls(
             nodes=nodes,

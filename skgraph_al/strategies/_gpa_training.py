@@ -93,9 +93,7 @@ def train_policy(
             source = sources[update % len(sources)]
             episodes = source.play(policy, n_episodes, rng)
             curve[update] = episodes.accuracies.mean()
-            gradients = policy_gradients(parameters, source, episodes)
-            with torch.no_grad():
-                optimizer.step(gradients)
+            optimizer.step(policy_gradients(parameters, source, episodes))
     return [each.copy() for each in policy], curve
 
 

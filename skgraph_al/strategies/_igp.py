@@ -10,6 +10,7 @@ from skgraph_al.graph import Influence
 from skgraph_al.labels import restrict
 from skgraph_al.strategies._base import Picks, Strategy, highest, round_generator
 from skgraph_al.strategies._belief import Belief
+from skgraph_al.strategies._greedy import greedy
 from skgraph_al.strategies._starvation import answer_counts
 from skgraph_al.strategies._uncertainty import entropy, uncertainty
 
@@ -122,16 +123,14 @@ class IGP(Strategy):
             belief, influence, nodes, self.class_preferences(belief, nodes)
         )
         jitter = _jitter(belief, nodes, n_instances) if self.variant == "coverage" else 1.0
-        chosen: list[int] = []
-        scores = []
-        for _ in range(n_instances):
-            if chosen:
-                gain.assume_asked(chosen[-1])
-            current = gain.scores * jitter
-            current[chosen] = -np.inf
-            chosen.append(int(current.argmax()))
-            scores.append(current[chosen[-1]])
-        return window[chosen], np.array(scores)
+
+        def rescore(picks: list[int]) -> np.ndarray:
+            if picks:
+                gain.assume_asked(picks[-1])
+            return gain.scores * jitter
+
+        chosen, scores = greedy(rescore, n_instances)
+        return window[chosen], scores
 
 
 def igp_sampling(learner: Any, X_pool: Any, n_instances: int = 1, **options: Any) -> Picks:
