@@ -7,11 +7,12 @@ import numpy as np
 import torch
 
 from skgraph_al._parameters import check_count, check_number, make_generator
+from skgraph_al._tensors import check_device
 from skgraph_al.classifiers._network import NetworkClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
 from skgraph_al.graph import Influence
 from skgraph_al.graph._cache import shared
-from skgraph_al.nn import MVGRL, SGC, check_device
+from skgraph_al.nn import MVGRL, SGC
 
 # Of the walks that restart with probability 0.2, nine in ten are no longer than this.
 _DIFFUSION_HOPS = 10

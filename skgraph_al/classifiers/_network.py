@@ -10,6 +10,7 @@ import torch
 from scipy.special import softmax
 
 from skgraph_al._parameters import check_choice, check_count, check_number, make_generator
+from skgraph_al._tensors import check_device
 from skgraph_al.classifiers._base import GraphClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
 from skgraph_al.classifiers._validation import read_validation
@@ -20,7 +21,6 @@ from skgraph_al.nn import (
     GraphNetwork,
     ReceptiveField,
     SoftLabelLoss,
-    check_device,
     embed_nodes,
     predict_logits,
     train,

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 
 from skgraph_al._parameters import check_count, make_generator
+from skgraph_al._tensors import check_device
 from skgraph_al.classifiers._network import NetworkClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
-from skgraph_al.nn import ModuleAdapter, borrowed_generator, check_device, count_hops
+from skgraph_al.nn import ModuleAdapter, borrowed_generator, count_hops
 
 
 @dataclass(repr=False, eq=False)

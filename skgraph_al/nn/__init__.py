@@ -1,5 +1,6 @@
 """Layers, losses and the one training loop that every graph network shares."""
 
+from skgraph_al.nn._adam import Adam
 from skgraph_al.nn._adapter import ModuleAdapter, count_hops
 from skgraph_al.nn._agnn import AGNN
 from skgraph_al.nn._appnp import APPNP
@@ -13,7 +14,7 @@ from skgraph_al.nn._random import Dropout, borrowed_generator, glorot
 from skgraph_al.nn._sage import GraphSAGE
 from skgraph_al.nn._sgc import SGC
 from skgraph_al.nn._sparse import SparseMatrix
-from skgraph_al.nn._training import check_device, embed_nodes, predict_logits, train, whole_field
+from skgraph_al.nn._training import embed_nodes, predict_logits, train, whole_field
 from skgraph_al.nn._validation import BestEpoch
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "GCN",
     "MVGRL",
     "SGC",
+    "Adam",
     "BestEpoch",
     "Dropout",
     "GraphNetwork",
@@ -32,7 +34,6 @@ __all__ = [
     "SoftLabelLoss",
     "SparseMatrix",
     "borrowed_generator",
-    "check_device",
     "count_hops",
     "embed_nodes",
     "glorot",

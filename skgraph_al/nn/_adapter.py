@@ -9,10 +9,10 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
+from skgraph_al._tensors import as_tensor
 from skgraph_al.graph import Graph
 from skgraph_al.nn._network import GraphNetwork, ReceptiveField
 from skgraph_al.nn._random import Dropout
-from skgraph_al.nn._sparse import as_tensor
 
 
 @dataclass(frozen=True)

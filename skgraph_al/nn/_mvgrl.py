@@ -9,11 +9,11 @@ from torch.nn.functional import prelu, softplus
 from tqdm.auto import trange
 
 from skgraph_al.graph import Graph
+from skgraph_al.nn._adam import Adam
 from skgraph_al.nn._diffusion import sparse_diffusion
 from skgraph_al.nn._linear import Linear
 from skgraph_al.nn._random import glorot
 from skgraph_al.nn._sparse import as_operand
-from skgraph_al.nn._training import Adam
 
 BATCH_SIZE = 256
 LEARNING_RATE = 1e-3

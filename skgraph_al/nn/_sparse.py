@@ -9,6 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
+from skgraph_al._tensors import as_tensor, csr_product
+
 
 class SparsePattern:
     """Where a CSR matrix has values, by row and, once a gradient needs it, by column."""
@@ -114,11 +116,6 @@ def edge_products(pattern: SparsePattern, states: torch.Tensor) -> torch.Tensor:
     return _EdgeProducts.apply(states, pattern)
 
 
-def as_tensor(array: np.ndarray, device: torch.device) -> torch.Tensor:
-    """Return `array` on `device`. torch cannot share a read-only array, such as joblib's maps."""
-    return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(device)
-
-
 def as_operand(matrix: Any, device: torch.device) -> Any:
     """Return a float32 CSR array as a `SparseMatrix`, and a dense one as a tensor."""
     if sp.issparse(matrix):
@@ -126,21 +123,11 @@ def as_operand(matrix: Any, device: torch.device) -> Any:
     return as_tensor(matrix, device)
 
 
-def _multiply(
-    indices: torch.Tensor, offsets: torch.Tensor, values: torch.Tensor, dense: torch.Tensor
-) -> torch.Tensor:
-    # A weighted sum of rows is a CSR product, and this kernel is the fastest one that torch or
-    # SciPy has for it on a CPU, but only for contiguous input that needs no gradient.
-    # The checks of its wrapper in torch.nn.functional take as long as a small product.
-    rows = (dense.detach() if dense.requires_grad else dense).contiguous()
-    return torch.embedding_bag(rows, indices, offsets, False, 0, False, values, True)[0]
-
-
 def _multiply_transposed(
     pattern: SparsePattern, values: torch.Tensor, dense: torch.Tensor
 ) -> torch.Tensor:
     indices, offsets, _ = pattern.by_column
-    return _multiply(indices, offsets, pattern.in_column_order(values), dense)
+    return csr_product(indices, offsets, pattern.in_column_order(values), dense)
 
 
 def _sample_product(
@@ -158,7 +145,7 @@ class _Product(torch.autograd.Function):
     ) -> torch.Tensor:
         ctx.operands = dense, values, pattern
         indices, offsets = pattern.by_row
-        return _multiply(
+        return csr_product(
             indices, offsets, values.detach() if values.requires_grad else values, dense
         )
 
@@ -178,7 +165,7 @@ class _ChainedProduct(torch.autograd.Function):
         ctx.matrices = matrices
         for matrix in reversed(matrices):
             indices, offsets = matrix.pattern.by_row
-            dense = _multiply(indices, offsets, matrix.values, dense)
+            dense = csr_product(indices, offsets, matrix.values, dense)
         return dense
 
     @staticmethod
@@ -201,5 +188,5 @@ class _EdgeProducts(torch.autograd.Function):
         indices, offsets = pattern.by_row
         values, n_rows = gradients[0].contiguous(), pattern.shape[0]
         result = _multiply_transposed(pattern, values, states[:n_rows])
-        result[:n_rows] += _multiply(indices, offsets, values, states)
+        result[:n_rows] += csr_product(indices, offsets, values, states)
         return result, None

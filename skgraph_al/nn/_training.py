@@ -9,6 +9,7 @@ import torch
 from tqdm.auto import tqdm
 
 from skgraph_al.graph import Graph
+from skgraph_al.nn._adam import Adam
 from skgraph_al.nn._loss import SoftLabelLoss
 from skgraph_al.nn._network import GraphNetwork, ReceptiveField
 from skgraph_al.nn._random import Dropout
@@ -18,21 +19,6 @@ from skgraph_al.nn._validation import BestEpoch
 # Dropout makes one epoch's loss too noisy to judge, so the loop compares means of this many.
 WINDOW = 20
 _SMALL_FIELD = 200_000
-
-
-def check_device(device: Any) -> torch.device:
-    """Return the torch device for a name; "auto" is CUDA where there is one."""
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        chosen = torch.device(device)
-    except (RuntimeError, TypeError) as error:
-        raise ValueError(f'device must be "cpu", "cuda" or "auto", got {device!r}.') from error
-    if chosen.type not in ("cpu", "cuda") or (
-        chosen.type == "cuda" and (chosen.index or 0) >= torch.cuda.device_count()
-    ):
-        raise ValueError(f'device={device!r} is not available here. Use "cpu" or "auto".')
-    return chosen
 
 
 def train(
@@ -110,38 +96,6 @@ def embed_nodes(network: GraphNetwork, graph: Graph, features: Any) -> np.ndarra
 def whole_field(network: GraphNetwork, graph: Graph, features: Any) -> ReceptiveField:
     """Return the field of all nodes, on the device that holds `network`."""
     return network.field(None, graph, features, next(network.parameters()).device)
-
-
-class Adam:
-    """torch's fused Adam kernel. On a small graph its optimiser class costs more than the step."""
-
-    def __init__(self, parameters: list[torch.Tensor], rate: float, weight_decay: float) -> None:
-        self._parameters, self._rate, self._weight_decay = parameters, rate, weight_decay
-        self._means = [torch.zeros_like(p) for p in parameters]
-        self._squares = [torch.zeros_like(p) for p in parameters]
-        self._n_steps = 0
-        self._step = torch.zeros((), dtype=torch.float32, device=parameters[0].device)
-
-    def step(self, gradients: tuple[torch.Tensor, ...]) -> None:
-        """Move the parameters."""
-        self._n_steps += 1
-        with torch.no_grad():
-            torch._fused_adam_(
-                self._parameters,
-                # The kernel reads memory in order, whatever a tensor's strides say.
-                [gradient.contiguous() for gradient in gradients],
-                self._means,
-                self._squares,
-                [],
-                [self._step.fill_(self._n_steps)] * len(gradients),
-                lr=self._rate,
-                beta1=0.9,
-                beta2=0.999,
-                weight_decay=self._weight_decay,
-                eps=1e-8,
-                amsgrad=False,
-                maximize=False,
-            )
 
 
 @contextmanager
