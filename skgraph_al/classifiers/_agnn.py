@@ -20,6 +20,8 @@ from skgraph_al.nn import AGNN, Dropout, whole_field
 class AGNNClassifier(NetworkClassifier):
     """AGNN (Thekumparampil et al., 2018): attention by the cosine of two nodes' states.
 
+    See `GCNClassifier` for the other parameters and attributes.
+
     Parameters
     ----------
     hidden_size : int, default=32
@@ -28,8 +30,6 @@ class AGNNClassifier(NetworkClassifier):
     uniform_first : bool, default=False
         Fix the first layer's β at 0, as the paper does on Cora.
     dropout : float, default=0.5
-
-    See `GCNClassifier` for the other parameters and attributes.
 
     Attributes
     ----------

@@ -14,6 +14,8 @@ from skgraph_al.nn import APPNP
 class APPNPClassifier(NetworkClassifier):
     """APPNP (Gasteiger et al., 2019): an MLP whose logits spread by personalised PageRank.
 
+    See `GCNClassifier` for the other parameters and the attributes.
+
     Parameters
     ----------
     hidden_size : int, default=32
@@ -23,8 +25,6 @@ class APPNPClassifier(NetworkClassifier):
         Steps of Z ← (1 − restart) Â Z + restart Z⁰.
     restart : float, default=0.1
     dropout : float, default=0.5
-
-    See `GCNClassifier` for the other parameters and the attributes.
 
     Examples
     --------

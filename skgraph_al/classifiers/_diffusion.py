@@ -29,6 +29,8 @@ class DiffusionClassifier(GraphClassifier):
     gathers. They are computed once per graph, so a refit takes milliseconds. The answers decide
     how much each view counts and how confident the probabilities are.
 
+    See `GraphClassifier` for the attributes that all classifiers have.
+
     Parameters
     ----------
     adjacency, features, node_ids, preprocessor, classes, directed, scale_features, error_rate
@@ -51,8 +53,6 @@ class DiffusionClassifier(GraphClassifier):
         The weights, their covariance and the sharpness that calibrates the probabilities.
     intercept_ : ndarray of shape (n_classes,)
     n_iter_ : int
-
-    See `GraphClassifier` for the attributes that all classifiers have.
 
     Examples
     --------

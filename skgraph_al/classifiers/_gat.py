@@ -13,6 +13,8 @@ from skgraph_al.nn import GAT
 class GATClassifier(NetworkClassifier):
     """The graph attention network of Veličković et al. (2018).
 
+    See `GCNClassifier` for the other parameters and the attributes.
+
     Parameters
     ----------
     hidden_size : int, default=8
@@ -24,8 +26,6 @@ class GATClassifier(NetworkClassifier):
         On each layer's input and on its attention.
     weight_decay : float or "auto", default="auto"
         "auto" is 0.05 / n_classes.
-
-    See `GCNClassifier` for the other parameters and the attributes.
 
     Examples
     --------

@@ -9,6 +9,8 @@ from skgraph_al.nn import GCN
 class GCNClassifier(LayeredClassifier):
     """The graph convolutional network of Kipf and Welling (2017): softmax(Â ReLU(Â X W₀) W₁).
 
+    See `GraphClassifier` for the attributes that all classifiers have.
+
     Parameters
     ----------
     adjacency : sparse matrix, array, torch tensor or NetworkX graph, optional
@@ -57,8 +59,6 @@ class GCNClassifier(LayeredClassifier):
     network_ : torch.nn.Module
     loss_curve_ : ndarray of shape (n_iter_,)
     n_iter_ : int
-
-    See `GraphClassifier` for the attributes that all classifiers have.
 
     Examples
     --------

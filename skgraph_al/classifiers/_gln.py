@@ -11,13 +11,13 @@ class GLNClassifier(LayeredClassifier):
 
     A GCN without its ReLU. Unlike SGC it keeps one weight matrix per layer, with dropout between.
 
+    See `GCNClassifier` for the other parameters and the attributes.
+
     Parameters
     ----------
     hidden_size : int, default=32
     n_layers : int, default=2
     dropout : float, default=0.5
-
-    See `GCNClassifier` for the other parameters and the attributes.
 
     Examples
     --------

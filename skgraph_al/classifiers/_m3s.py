@@ -36,6 +36,8 @@ class M3SClassifier(GraphClassifier):
     answer of any kind keeps it, and gets no pseudo-label. Pseudo-labels are no answers: they stay
     out of `targets_` and `candidates_`, so a strategy may still ask about their nodes.
 
+    See `GraphClassifier` for the attributes that all classifiers have.
+
     Parameters
     ----------
     estimator : graph classifier
@@ -61,8 +63,6 @@ class M3SClassifier(GraphClassifier):
         The same for the proposals that failed the check. A later stage may take their nodes.
     n_iter_ : int
         Of `estimator_`.
-
-    See `GraphClassifier` for the attributes that all classifiers have.
 
     Examples
     --------

@@ -44,6 +44,8 @@ class MVGRLClassifier(NetworkClassifier):
     One encoder reads Â and one a sparse personalised-PageRank diffusion. Pre-training needs no
     labels, so refits, clones and committee members on the same graph and features share it.
 
+    See `GCNClassifier` for the other parameters and the attributes.
+
     Parameters
     ----------
     hidden_size : int, default=512
@@ -57,8 +59,6 @@ class MVGRLClassifier(NetworkClassifier):
         This and the other training parameters are those of the linear classifier.
     weight_decay : float or "auto", default="auto"
         "auto" is 0.01 / n_classes.
-
-    See `GCNClassifier` for the other parameters and the attributes.
 
     Attributes
     ----------

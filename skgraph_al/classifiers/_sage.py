@@ -11,13 +11,13 @@ class GraphSAGEClassifier(LayeredClassifier):
 
     A node's own state has its own weights, which helps where neighbours often differ in class.
 
+    See `GCNClassifier` for the other parameters and the attributes.
+
     Parameters
     ----------
     hidden_size : int, default=32
     n_layers : int, default=2
     dropout : float, default=0.5
-
-    See `GCNClassifier` for the other parameters and the attributes.
 
     Examples
     --------

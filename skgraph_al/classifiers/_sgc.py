@@ -12,6 +12,8 @@ from skgraph_al.nn import SGC
 class SGCClassifier(NetworkClassifier):
     """The simple graph convolution of Wu et al. (2019): softmax(Â^k X W).
 
+    See `GCNClassifier` for the other parameters and the attributes.
+
     Parameters
     ----------
     n_layers : int, default=2
@@ -21,8 +23,6 @@ class SGCClassifier(NetworkClassifier):
     learning_rate : float, default=0.2
     weight_decay : float or "auto", default="auto"
         "auto" is 0.002 / n_classes.
-
-    See `GCNClassifier` for the other parameters and the attributes.
 
     Examples
     --------

@@ -25,6 +25,8 @@ class _ModuleFirst:
 class TorchGraphClassifier(NetworkClassifier, _ModuleFirst):
     """Any torch network, such as one of PyTorch Geometric's layers, as a graph classifier.
 
+    See `GCNClassifier` for the other parameters and the attributes.
+
     Parameters
     ----------
     module : torch.nn.Module, or callable that returns one
@@ -40,8 +42,6 @@ class TorchGraphClassifier(NetworkClassifier, _ModuleFirst):
         Pass `edge_weight=` too, if the graph has weights other than 1.
     random_state : int, optional
         Seeds torch's global generator while the module runs. Its state is put back afterwards.
-
-    See `GCNClassifier` for the other parameters and the attributes.
 
     Attributes
     ----------
