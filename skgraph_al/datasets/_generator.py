@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from skgraph_al._memory import require_memory, row_blocks
 from skgraph_al._parameters import check_count, check_number, make_generator
 from skgraph_al.datasets._dataset import GraphDataset
 from skgraph_al.datasets._random_edges import draw_edges
 from skgraph_al.graph import check_adjacency
 
 _WORDS_PER_NODE = 20
-_ROWS_PER_CHUNK = 2**16
 # Weights are whole numbers; starting from 4 keeps their rounding small.
 _LIGHTEST_WEIGHT = 4
 
@@ -34,6 +34,7 @@ def make_graph(
 
     The mean degree and the homophily are exact, to the nearest edge, and every class has a node.
     Time and memory grow with the number of edges and feature values, not of node pairs.
+    Features are float32, and a graph that cannot fit is refused with a `MemoryError`.
 
     Parameters
     ----------
@@ -73,6 +74,12 @@ def make_graph(
     _check_share("feature_signal", feature_signal)
     if not (degree_exponent is None or (isinstance(degree_exponent, Real) and degree_exponent > 2)):
         raise ValueError(f"degree_exponent must be None or above 2, got {degree_exponent!r}.")
+    n_edges = round(n_nodes * float(mean_degree) / 2)
+    require_memory(
+        _peak_bytes(n_nodes, n_edges, n_features, sparse_features),
+        f"A graph of {n_nodes:,} nodes, {n_edges:,} edges and {n_features:,} features",
+        "Lower n_nodes, mean_degree or n_features, or pass sparse_features=True.",
+    )
     sizes = _class_sizes(n_nodes, n_classes, class_proportions)
     label_rng, edge_rng, feature_rng = make_generator(random_state).spawn(3)
 
@@ -82,9 +89,9 @@ def make_graph(
     labels[by_class] = np.repeat(np.arange(n_classes), sizes)
 
     weights = _degree_weights(n_nodes, degree_exponent, edge_rng)
-    n_edges = round(n_nodes * float(mean_degree) / 2)
-    links = _draw_links(n_edges, round(homophily * n_edges), sizes, weights, by_class, edge_rng)
-    adjacency = check_adjacency(links)
+    adjacency = check_adjacency(
+        _draw_links(n_edges, round(homophily * n_edges), sizes, weights, by_class, edge_rng)
+    )
 
     features: Any = "structure"
     if n_features:
@@ -96,6 +103,12 @@ def make_graph(
 def _check_share(name: str, value: Any) -> None:
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise ValueError(f"{name} must be a number in [0, 1], got {value!r}.")
+
+
+def _peak_bytes(n_nodes: int, n_edges: int, n_features: int, sparse_features: bool) -> int:
+    """Return the larger need: while edges are drawn, or with features beside the adjacency."""
+    per_node = 24 * _WORDS_PER_NODE if sparse_features and n_features else 4 * n_features
+    return max(48 * n_edges + 200 * n_nodes, 16 * n_edges + (per_node + 32) * n_nodes)
 
 
 def _class_sizes(n_nodes: int, n_classes: int, proportions: Any) -> np.ndarray:
@@ -144,9 +157,8 @@ def _draw_vectors(
     centres = signal * rng.standard_normal((n_classes, n_features), dtype=np.float32)
     features = rng.standard_normal((len(labels), n_features), dtype=np.float32)
     features *= 1 - signal
-    # In chunks, or the centres would take as much memory again as the features.
-    for start in range(0, len(labels), _ROWS_PER_CHUNK):
-        rows = slice(start, start + _ROWS_PER_CHUNK)
+    # In blocks, or the centres would take as much memory again as the features.
+    for rows in row_blocks(len(labels), n_features):
         features[rows] += centres[labels[rows]]
     return features
 

@@ -83,6 +83,12 @@ def test_node_pairs_beyond_32_bits():
     assert graph.adjacency.indices.dtype == np.int32
 
 
+@pytest.mark.parametrize("huge", [{"mean_degree": 10**5}, {"n_features": 10**7}], ids=str)
+def test_a_graph_that_cannot_fit_is_refused_with_its_size(huge):
+    with pytest.raises(MemoryError, match=r"10,000,000 nodes.* would need about [\d,.]+ GB"):
+        make_graph(10**7, **huge)
+
+
 @pytest.mark.parametrize(
     "bad",
     [
