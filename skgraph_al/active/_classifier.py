@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils.validation import check_is_fitted
-from tqdm.auto import tqdm
 
+from skgraph_al._display import ShortRepr
 from skgraph_al._parameters import check_choice, check_count, check_number, make_generator
+from skgraph_al._progress import progress
 from skgraph_al.active._learner import GraphActiveLearner
 from skgraph_al.active._oracles import Costs, ExactOracle, YesNoOracle, full_budget
 from skgraph_al.labels import read_labels, soft_accuracy
 from skgraph_al.strategies import ExhaustedPoolError
 
 
-class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+class ActiveLearningClassifier(ShortRepr, MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Play the active-learning loop with `y` as the expert, so that strategies can be searched.
 
     The model sees only the answers that the budget pays for.
@@ -41,8 +42,8 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         The batches that the rest is spent in, each followed by a refit.
     random_state : int, optional
         Draws the initial nodes, and seeds an estimator or strategy that has no seed.
-    verbose : bool, default=False
-        Show a progress bar.
+    verbose : bool, optional
+        Show a progress bar. By default a person sees one once a run has lasted two seconds.
 
     Attributes
     ----------
@@ -75,7 +76,7 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         n_initial: int | None = None,
         n_rounds: int = 18,
         random_state: Any = None,
-        verbose: bool = False,
+        verbose: bool | None = None,
     ) -> None:
         self.estimator = estimator
         self.strategy = strategy
@@ -115,7 +116,7 @@ class ActiveLearningClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimato
         budget = full_budget(len(classes), self.costs) if self.budget is None else self.budget
         check_number("budget", budget, positive=True)
         rounds = self._play(learner, pool, truth, budget)
-        for step in tqdm(rounds, total=self.n_rounds + 1, unit="round", disable=not self.verbose):
+        for step in progress(rounds, verbose=self.verbose, total=self.n_rounds + 1, unit="round"):
             steps.append({**step, "n_settled": int(learner.estimator.targets_.is_hard.sum())})
             likeliest = learner.estimator.label_distributions_.argmax(axis=1)
             stages.append(likeliest.astype(np.min_scalar_type(len(classes))))

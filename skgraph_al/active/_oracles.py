@@ -70,6 +70,12 @@ class _Oracle:
         self.price = price
         self.n_answers = 0
 
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}({len(self._labels):,} nodes, {self.n_answers:,} answers at "
+            f"{self.price:g} each)"
+        )
+
     @property
     def spent(self) -> float:
         """The cost of all answers so far."""

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skgraph_al._display import ShortRepr
 from skgraph_al._threads import threads_for
 from skgraph_al.classifiers._problem import (
     NodeData,
@@ -24,7 +25,7 @@ from skgraph_al.labels import soft_accuracy
 _SHARED_PARAMETERS = ("adjacency", "features", "node_ids")
 
 
-class GraphClassifier(ClassifierMixin, BaseEstimator, ABC):
+class GraphClassifier(ShortRepr, ClassifierMixin, BaseEstimator, ABC):
     """Base class that owns the data contract. A subclass learns from, and predicts on, one graph.
 
     Attributes
