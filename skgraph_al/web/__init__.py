@@ -1,11 +1,10 @@
 """The page on which experts answer. It needs the `web` extra."""
 
-from importlib.util import find_spec
+from skgraph_al._extras import require_extra
 
-if not (find_spec("starlette") and find_spec("uvicorn")):
-    raise ImportError("The page needs Starlette and uvicorn: install skgraph-al's `web` extra.")
+require_extra("web", "The page", "starlette", "uvicorn")
 
-from skgraph_al.web._app import make_app
-from skgraph_al.web._server import Server
+from skgraph_al.web._app import make_app  # noqa: E402
+from skgraph_al.web._server import Server  # noqa: E402
 
 __all__ = ["Server", "make_app"]
