@@ -1,8 +1,10 @@
-"""Catch the mistakes that would make matrix form give a wrong answer in silence."""
+"""Catch the mistakes that would give a wrong answer in silence."""
 
+import traceback
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from skgraph_al.graph import NodeFeatures
 from skgraph_al.labels import LabelRows
@@ -53,6 +55,47 @@ def check_not_bootstrapped(features: NodeFeatures, labels: LabelRows) -> None:
             "The rows of X repeat like a bootstrap sample, so they no longer match the graph. "
             + NODE_FORM_ADVICE
         )
+
+
+def check_wrapper(y: Any, labels: LabelRows, is_matrix_form: bool) -> None:
+    """Refuse what scikit-learn's ensembles and multiclass wrappers would get wrong.
+
+    They number the classes of y, -1 included, before they call `fit`. Its arguments keep no trace
+    of that, so the callers are looked at. In a parallel fit they are the same.
+    """
+    callers = [str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(None)]
+    in_ensemble = any(name.startswith("sklearn.ensemble.") for name in callers)
+    if is_matrix_form and (in_ensemble or "sklearn.multiclass" in callers):
+        raise ValueError(
+            "VotingClassifier, BaggingClassifier, OneVsRestClassifier and their like make a class "
+            "of -1 (unlabelled), so they need node form: features= in the constructor, and the "
+            "labelled node ids as X."
+        )
+    if in_ensemble and np.ndim(y) == 1 and not labels.rows.any(axis=0).all():
+        raise ValueError(
+            "classes= lists a class that y lacks, but an ensemble takes its classes from y. Leave "
+            "classes= unset inside it."
+        )
+
+
+def check_table_index(features: Any, node_ids: Any) -> None:
+    """Refuse a DataFrame of features whose index names the nodes otherwise than the model does."""
+    if not isinstance(features, pd.DataFrame):
+        return
+    index = features.index
+    if node_ids is None:
+        if index.dtype.kind in "iu" and not index.equals(pd.RangeIndex(len(index))):
+            raise ValueError(
+                "The index of features holds numbers, but not 0 to n - 1 in order, so X could hold "
+                "either them or positions. Pass node_ids=features.index, or reset the index."
+            )
+    elif not index.equals(pd.RangeIndex(len(index))):
+        ids = pd.Index(np.ravel(node_ids))
+        if len(ids) == len(index) and not index.equals(ids) and ids.isin(index).all():
+            raise ValueError(
+                "The index of features holds the node ids in another order than node_ids. Rows "
+                "are matched with the graph by position: pass features.loc[node_ids]."
+            )
 
 
 def check_unlabelled_not_encoded(labels: LabelRows) -> None:
