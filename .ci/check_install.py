@@ -75,8 +75,7 @@ def fetch(url: str) -> str:
 
 def check_contents(wheel: Path, sdist: Path) -> None:
     """The sdist holds the files that git does, and the wheel all of the package's."""
-    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
-    files = set(subprocess.check_output(listing, cwd=ROOT, text=True).splitlines())
+    files = set(subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines())
     with tarfile.open(sdist) as archive:
         in_sdist = {name.partition("/")[2] for name in archive.getnames()} - {"PKG-INFO"}
     require(in_sdist == files, f"The sdist differs from the checkout in {in_sdist ^ files}")

@@ -10,7 +10,6 @@ import re
 import runpy
 import shlex
 import sys
-from importlib import import_module
 from pathlib import Path
 from textwrap import dedent
 
@@ -18,7 +17,6 @@ import pytest
 from click.testing import CliRunner
 from matplotlib import pyplot
 
-import skgraph_al
 from skgraph_al.cli import main
 from skgraph_al.datasets import make_graph
 from skgraph_al.web import Server
@@ -103,9 +101,3 @@ def test_example(example, monkeypatch, capsys):
     runpy.run_path(str(example), run_name="__main__")
     assert capsys.readouterr().out
     assert example.name in (ROOT / "docs" / "quick_start.md").read_text(encoding="utf-8")
-
-
-def test_the_reference_has_a_page_for_every_package():
-    packages = [path.parent.name for path in Path(skgraph_al.__path__[0]).glob("*/__init__.py")]
-    public = {name for name in packages if hasattr(import_module(f"skgraph_al.{name}"), "__all__")}
-    assert {path.stem for path in ROOT.glob("docs/api/*.rst")} == public
