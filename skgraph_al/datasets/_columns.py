@@ -9,21 +9,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from skgraph_al._tables import FilePath, Table, as_text, fold, some
+from skgraph_al._display import brief
+from skgraph_al._memory import require_memory
+from skgraph_al._progress import progress
+from skgraph_al._tables import FilePath, Table, fold
+from skgraph_al.datasets._numbers import narrowed, read_numbers
 
-MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "?", "-"])
-
-# Per convention: what a number looks like, its thousands marks, and its decimal mark.
-_CONVENTIONS = [
-    (
-        re.compile(rf"[+-]?(\d*|[1-9]\d?\d?([{marks}]\d{{3}})+)(\{point}\d*)?([eE][+-]?\d+)?"),
-        marks,
-        point,
-    )
-    for marks, point in [(", '\xa0\u202f", "."), (". '\xa0\u202f", ",")]
-]
 _TOTALS = ("total", "totals", "grand total", "sum")
-_LARGEST = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -64,7 +56,7 @@ class Columns:
         return tuple(dict.fromkeys((*self.text, *self.category, *self.show)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Nodes:
     """Per node: its id, its text in each shown column, its numbers, and its label or ""."""
 
@@ -72,6 +64,9 @@ class Nodes:
     fields: dict[str, list[str]]
     numbers: Any
     labels: list[str]
+
+    def __repr__(self) -> str:
+        return f"Nodes(ids={brief(self.ids)}, fields={list(self.fields)})"
 
     def take(self, rows: Sequence[int]) -> "Nodes":
         """Return these rows."""
@@ -117,8 +112,7 @@ def read_nodes(table: Table, columns: Columns, embeddings: Any = None) -> Nodes:
             f"{table.where(len(ids) - 1)} looks like a row of totals. Remove it, or move it up if "
             f"{ids[-1]!r} is a node."
         )
-    blocks = [np.empty((len(ids), 0)), *(read_numbers(table, name) for name in columns.number)]
-    numbers = np.column_stack(blocks)
+    numbers = _read_number_columns(table, columns.number)
     if embeddings is not None:
         vectors = _read_embeddings(embeddings, table)
         numbers = join_columns([numbers, vectors]) if columns.number else vectors
@@ -137,47 +131,12 @@ def join_columns(blocks: list[Any]) -> Any:
     return np.hstack(blocks)
 
 
-def read_numbers(table: Table, column: str) -> np.ndarray:
-    """Return a column as floats, with NaN for a gap. A column of lists gives a matrix."""
-    values = table.values(table.find(column))
-    try:
-        numbers = np.array(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        numbers = _parse_numbers([as_text(value) for value in values], table, column)
-    if len(rows := np.nonzero(np.abs(numbers) > _LARGEST)[0]):
-        raise ValueError(f"{table.where(rows[0])}: the number in {column!r} is too large.")
-    return numbers
-
-
-def _parse_numbers(cells: list[str], table: Table, column: str) -> np.ndarray:
-    """Read a column by the one decimal mark that fits all of it."""
-    spellings = [cell for cell in dict.fromkeys(cells) if cell.casefold() not in MISSING]
-    readings = [{cell: _number(cell, *each) for cell in spellings} for each in _CONVENTIONS]
-    whole = [reading for reading in readings if None not in reading.values()]
-    if not whole:
-        closest = min(readings, key=lambda reading: list(reading.values()).count(None))
-        cell = next(cell for cell in spellings if closest[cell] is None)
-        raise ValueError(
-            f"{table.where(cells.index(cell))}: {some([cell])} in {column!r} is not a number like "
-            "the others. Words belong in a text or category column."
-        )
-    # "1.234" is read as a clean file would be; only a comma leaves real doubt.
-    if unclear := [c for c in spellings if "," in c and whole[0][c] != whole[-1][c]]:
-        raise ValueError(
-            f"{table.where(cells.index(unclear[0]))}: {unclear[0]!r} in {column!r} may be "
-            f"{whole[0][unclear[0]]:g} or {whole[1][unclear[0]]:g}. Save the numbers with a "
-            "decimal point and no thousands marks."
-        )
-    return np.array([whole[0].get(cell, np.nan) for cell in cells], dtype=np.float64)
-
-
-def _number(cell: str, pattern: re.Pattern[str], marks: str, point: str) -> float | None:
-    cell = cell.replace("\u2212", "-")
-    try:
-        plain = cell.translate(str.maketrans(point, ".", marks))
-        return float(plain) if pattern.fullmatch(cell) else None
-    except ValueError:
-        return None
+def _read_number_columns(table: Table, names: Sequence[str]) -> np.ndarray:
+    # As float32, once in columns and once joined.
+    require_memory(8 * len(table) * len(names), f"Reading {len(names):,} columns of {table.name}")
+    blocks = [np.empty((len(table), 0), np.float32)]
+    blocks += [narrowed(read_numbers(table, name)) for name in progress(names, unit="column")]
+    return np.column_stack(blocks)
 
 
 def _read_embeddings(embeddings: FilePath | Any, table: Table) -> Any:

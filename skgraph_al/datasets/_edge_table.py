@@ -1,24 +1,23 @@
 """Read an edge table, with or without a header."""
 
 from collections.abc import Container
+from dataclasses import replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from skgraph_al._tables import (
-    FilePath,
-    Row,
-    Table,
-    TextFile,
-    fold,
-    is_comment,
-    is_preamble,
-    numbered,
-    some,
-)
-from skgraph_al.datasets._columns import Columns, read_numbers
+from skgraph_al._memory import require_memory
+from skgraph_al._tables import FilePath, Row, Table, fold, numbered, some
+from skgraph_al._text_file import TextFile, is_comment, is_preamble
+from skgraph_al.datasets._columns import Columns
+from skgraph_al.datasets._numbers import read_numbers
 from skgraph_al.datasets._parquet import is_parquet, read_parquet
 
+# Comments and a header are looked for among this many rows.
+_ROWS_SEARCHED = 1000
+# Two ids as text, their positions, and the adjacency.
+_BYTES_PER_EDGE = 220
 _END_NAMES = [
     ("source", "target"),
     ("source id", "target id"),
@@ -56,14 +55,16 @@ def _text_table(file: TextFile, columns: Columns, ids: Container[str]) -> Table:
     ends = [columns.source or "1", columns.target or "2"]
     if not all(end.isdecimal() for end in ends):
         return file.table(ends)
-    rows = list(file.rows(file.separator(ids)))
-    start, header = _find_start(rows, ids, [max(int(end) - 1, 0) for end in ends])
-    body = [row for row in rows[start:] if row.cells[0] in ids or not is_comment(row)]
+    rows = file.rows(file.separator(ids))
+    first = list(islice(rows, _ROWS_SEARCHED))
+    start, header = _find_start(first, ids, [max(int(end) - 1, 0) for end in ends])
+    body = (row for row in chain(first[start:], rows) if row.cells[0] in ids or not is_comment(row))
     if header is not None and (columns.source is None or set(ends) <= set(header.cells)):
-        return file.from_rows(header.cells, [row for row in body if row.cells != header.cells])
-    width = max((len(row.cells) for row in body), default=2)
+        return file.from_rows(header.cells, (row for row in body if row.cells != header.cells))
+    table = file.from_rows(None, body)
+    width = len(table.header)
     # A matrix, or a list of each node's neighbours, would pass for edges with more columns.
-    if columns.source is None and width > 3 and _mostly_ids(body, ids):
+    if columns.source is None and width > 3 and _mostly_ids(first[start:], ids):
         raise ValueError(
             f"{file.name} has no header and up to {width} ids in a row, like an adjacency matrix "
             "or list. Give one edge per row, or say which two columns hold the ends, as its "
@@ -71,7 +72,7 @@ def _text_table(file: TextFile, columns: Columns, ids: Container[str]) -> Table:
         )
     is_assumed = columns.source is None and width > 2 + (columns.weight is not None)
     note = f"{file.name} has no header, so columns 1 and 2 of {width} were taken for the ends."
-    return file.from_rows(numbered(width), body, *[note] * is_assumed)
+    return replace(table, notes=(*table.notes, note)) if is_assumed else table
 
 
 def _mostly_ids(rows: list[Row], ids: Container[str]) -> bool:
@@ -80,6 +81,9 @@ def _mostly_ids(rows: list[Row], ids: Container[str]) -> bool:
 
 def edges_of(table: Table, columns: Columns) -> Edges:
     """Return the edges that the rows of `table` hold."""
+    require_memory(
+        _BYTES_PER_EDGE * len(table), f"Reading the {len(table):,} edges of {table.name}"
+    )
     ends = (columns.source, columns.target) if columns.source and columns.target else None
     sources, targets = map(table.text, ends or _end_columns(table, columns.weight))
     for cells in (sources, targets):

@@ -1,5 +1,6 @@
 """Turn text, category and number columns into features, and features into neighbours."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 
+from skgraph_al._progress import progress
 from skgraph_al._tables import fold
 from skgraph_al.datasets._columns import Columns, Nodes, join_columns
 from skgraph_al.graph import knn_adjacency, read_features
@@ -16,7 +18,11 @@ from skgraph_al.graph import knn_adjacency, read_features
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # The vowel signs of Indian scripts are not letters to `re`, which would cut words at each one.
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
-_TERM = rf"[{_UNSPACED}]|[{_INDIC}]{{2,}}|[^\W{_UNSPACED}]{{2,}}"
+# Thai, Lao, Burmese and Khmer put none either, but their letters say little one by one. So every
+# three in a row are a term.
+_RUN_ON = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[{_INDIC}]{{2,}}|[^\W{_UNSPACED}{_RUN_ON}]{{2,}}")
+_RUN = re.compile(rf"[{_RUN_ON}]{{2,}}")
 _MAX_TERMS = 50_000
 # The exact search compares every pair of nodes.
 _MAX_NODES_WITHOUT_EDGES = 500_000
@@ -42,13 +48,25 @@ def encode_features(nodes: Nodes, columns: Columns) -> Any:
     return join_columns(blocks) if blocks else "structure"
 
 
+def _terms(text: str) -> list[str]:
+    runs = [] if text.isascii() else _RUN.findall(text)
+    triples = [run[i : i + 3] for run in runs for i in range(max(len(run) - 2, 1))]
+    return _WORD.findall(text) + triples
+
+
 def _encode_text(texts: list[str], columns: Columns) -> Any:
     # A word that only one node has says nothing about any other.
     vectorizer = TfidfVectorizer(
-        token_pattern=_TERM, stop_words="english", min_df=2, max_features=_MAX_TERMS
+        tokenizer=_terms,
+        token_pattern=None,
+        stop_words="english",
+        min_df=2,
+        max_features=_MAX_TERMS,
     )
     try:
-        return vectorizer.fit_transform(texts).astype(np.float32)
+        return vectorizer.fit_transform(progress(texts, desc="Words", unit="node")).astype(
+            np.float32
+        )
     except ValueError as error:
         raise ValueError(
             f"No two nodes share a word in {list(columns.text)}, so nothing can be learnt from "

@@ -9,7 +9,8 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 import scipy.sparse as sp
 
-from skgraph_al._tables import Table, TextFile, as_text
+from skgraph_al._tables import Table, as_text
+from skgraph_al._text_file import TextFile
 from skgraph_al.datasets._columns import Columns
 from skgraph_al.datasets._edge_table import Edges, edges_of
 from skgraph_al.datasets._npz import _read_arrays, _read_features, _read_labels, _read_matrix
@@ -59,9 +60,8 @@ def _parse_gml(path: Path) -> tuple[Records, Records]:
     import networkx as nx
 
     # NetworkX refuses a repeated edge, which published files have, unless it reads a multigraph.
-    text = re.sub(
-        r"^\s*graph\s*\[", r"\g<0> multigraph 1 ", TextFile(path).text, count=1, flags=re.M
-    )
+    text = "".join(TextFile(path).lines())
+    text = re.sub(r"^\s*graph\s*\[", r"\g<0> multigraph 1 ", text, count=1, flags=re.M)
     graph = nx.parse_gml(text, label=None)
     nodes = [{**data, "id": node} for node, data in graph.nodes(data=True)]
     return nodes, _links(graph.edges(data=True), {})

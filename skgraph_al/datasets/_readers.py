@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from skgraph_al._tables import FilePath, Table, TextFile
+from skgraph_al._tables import FilePath, Table
+from skgraph_al._text_file import TextFile
 from skgraph_al.datasets._columns import Columns, expand_ranges
 from skgraph_al.datasets._edge_table import read_edge_table
 from skgraph_al.datasets._graph_files import open_graph_file

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from skgraph_al._display import NotebookText, brief
 from skgraph_al._parameters import check_count
 from skgraph_al._tables import Table, fold, some
 from skgraph_al.datasets._columns import Columns, Nodes, read_nodes
@@ -17,8 +18,8 @@ from skgraph_al.datasets._encoding import encode_features, nearest_neighbours
 from skgraph_al.graph import adjacency_from_edges
 
 
-@dataclass
-class ReadReport:
+@dataclass(repr=False)
+class ReadReport(NotebookText):
     """What reading left out or noticed. `str()` gives it as lines for a person."""
 
     duplicate_ids: list[str] = field(default_factory=list)
@@ -27,6 +28,10 @@ class ReadReport:
     n_self_loops: int = 0
     isolated_ids: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        found = (f"{name}={brief(value)}" for name, value in vars(self).items() if value)
+        return f"ReadReport({', '.join(found)})"
 
     def __str__(self) -> str:
         findings = [
@@ -44,7 +49,7 @@ class ReadReport:
 
 
 @dataclass(eq=False, repr=False)
-class UserGraph:
+class UserGraph(NotebookText):
     """A graph whose nodes have the user's own ids, and mostly no labels yet.
 
     Attributes
@@ -68,6 +73,9 @@ class UserGraph:
 
     def __repr__(self) -> str:
         return f"UserGraph({self.summary})"
+
+    def _notebook_text(self) -> str:
+        return f"{self!r}\n{self.report}".rstrip()
 
     @property
     def summary(self) -> str:
@@ -105,8 +113,11 @@ def build_graph(
     """Join a node table and its edges, after the nodes and edges of `base` if there is one."""
     check_count("n_neighbors", n_neighbors)
     report = ReadReport(notes=[] if table is None else list(table.notes))
-    if table is not None:
-        nodes = _without_duplicates(read_nodes(table, columns, embeddings), table, report)
+    known = [] if base is None else base.nodes.ids
+    new = None if table is None else read_nodes(table, columns, embeddings)
+    edges = None if read_edges is None else read_edges({*known, *(new.ids if new else ())})
+    if table is not None and new is not None:
+        nodes = _without_duplicates(_without_footer(new, table, edges, report), table, report)
         nodes = nodes if base is None else _appended(base.nodes, nodes, report)
     elif base is not None:
         nodes = base.nodes
@@ -117,8 +128,8 @@ def build_graph(
 
     shape = len(nodes.ids), len(nodes.ids)
     graph = UserGraph(nodes, sp.csr_array(shape, dtype=np.float32), columns, report=report)
-    if read_edges is not None:
-        graph.adjacency = _link(nodes.ids, read_edges(set(nodes.ids)), report)
+    if edges is not None:
+        graph.adjacency = _link(nodes.ids, edges, report)
     if base is not None and base.n_neighbors is None:
         earlier = base.adjacency.copy()
         earlier.resize(shape)
@@ -130,6 +141,27 @@ def build_graph(
         report.notes.append("These edges replace the nearest neighbours.")
     report.isolated_ids = graph.ids[np.diff(graph.adjacency.indptr) == 0].tolist()
     return graph
+
+
+def _without_footer(nodes: Nodes, table: Table, edges: Edges | None, report: ReadReport) -> Nodes:
+    """Leave out last lines such as "Exported on 3 May": phrases in short rows, with no edge."""
+    ids, width, end = nodes.ids, len(table.header), len(nodes.ids)
+    above = ids[: -len(table.last_rows) or None] or ids[:1]
+    ids_are_phrases = any(" " in node_id for node_id in above)
+    for row in reversed(table.last_rows):
+        node_id = ids[end - 1]
+        # Among names, only a line with no separator at all stands out.
+        is_short = row.width == 1 if ids_are_phrases else len(row.cells) == 1 or row.width < width
+        if width == 1 or " " not in node_id or not is_short:
+            break
+        if edges is not None and (node_id in edges.sources or node_id in edges.targets):
+            break
+        end -= 1
+    report.notes += [
+        f"{table.where(row)} ({some([ids[row]])}) was taken for a footer, not a node."
+        for row in range(end, len(ids))
+    ]
+    return nodes if end == len(ids) else nodes.take(range(end))
 
 
 def _without_duplicates(nodes: Nodes, table: Table, report: ReadReport) -> Nodes:

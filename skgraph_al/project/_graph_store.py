@@ -14,7 +14,8 @@ import scipy.sparse as sp
 from skgraph_al._tables import fold, some
 from skgraph_al.datasets import UserGraph, extend_graph
 from skgraph_al.datasets._arrays import checked_csr
-from skgraph_al.datasets._columns import MISSING, Columns, Nodes
+from skgraph_al.datasets._columns import Columns, Nodes
+from skgraph_al.datasets._numbers import MISSING
 from skgraph_al.project._catalog import MAX_CLASSES
 from skgraph_al.project._database import Database, check_unused
 from skgraph_al.project._files import draft_of

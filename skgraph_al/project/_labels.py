@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from skgraph_al._tables import TextFile
+from skgraph_al._text_file import TextFile
 from skgraph_al.datasets._parquet import is_parquet, read_parquet
 from skgraph_al.project._files import draft_of, write_rows
 
@@ -31,8 +31,9 @@ def label_table(fit: "Fit", names: list[str]) -> pd.DataFrame:
 def is_export(path: Path) -> bool:
     """Whether an existing file has the columns of an export, and no others."""
     try:
-        table = read_parquet(path) if is_parquet(path) else TextFile(path).table(COLUMNS)
-        return table.header == COLUMNS
+        if is_parquet(path):
+            return read_parquet(path).header == COLUMNS
+        return TextFile(path).header(COLUMNS)[1].cells == COLUMNS
     except ValueError:
         return False
 

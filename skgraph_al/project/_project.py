@@ -256,10 +256,13 @@ class Project:
         An earlier export is replaced, and any other file only with `overwrite`. `verbatim` leaves
         cells that look like formulas as they are, for programs other than spreadsheets.
         """
+        from skgraph_al._extras import require_extra
         from skgraph_al.project._labels import is_export, write_labels
 
         path = Path(path).expanduser()
         check_output(path, (".csv", ".tsv", ".parquet"))
+        if path.suffix.lower() == ".parquet":
+            require_extra("parquet", "Writing Parquet", "pyarrow")
         if path.exists() and not (overwrite or is_export(path)):
             raise FileExistsError(
                 f"{path} exists and is not an earlier export. Choose another name, or overwrite."

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from skgraph_al._tables import FilePath, TextFile, fold, some
+from skgraph_al._tables import FilePath, fold, some
+from skgraph_al._text_file import TextFile
 from skgraph_al.project._database import StorageError
 from skgraph_al.project._files import as_plain_text, check_output, unmarked, write_rows
 from skgraph_al.project._records import Question, read_answer
