@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from skgraph_al._clusters import k_means, offsets
 from skgraph_al._parameters import check_number
 from skgraph_al.graph import Graph
 from skgraph_al.strategies._base import Picks, Strategy, round_generator
 from skgraph_al.strategies._belief import Belief
-from skgraph_al.strategies._geometry import cluster
 from skgraph_al.strategies._greedy import greedy
 from skgraph_al.strategies._pagerank import pagerank
 from skgraph_al.strategies._uncertainty import entropy
+
+_ROUNDING = 1e-5
 
 
 def percentiles(values: np.ndarray) -> np.ndarray:
@@ -31,18 +33,19 @@ def age_criteria(graph: Graph, probabilities: np.ndarray) -> np.ndarray:
 
     Density is closeness to a centre when k-means splits `probabilities` into n_classes clusters.
     """
+    clusters, centres = k_means(probabilities, probabilities.shape[1])
+    from_model = entropy(probabilities), -offsets(probabilities, centres, clusters)
     # Before the first label all nodes tie, and ranks would blow up the rounding errors.
-    entropies = entropy(probabilities).round(8)
-    spread = cluster(probabilities, probabilities.shape[1])[1].round(8)
+    ranks = [percentiles(each * (np.ptp(each) > _ROUNDING)) for each in from_model]
     centrality = graph.derived("pagerank_percentiles", lambda: percentiles(pagerank(graph)))
-    return np.stack([percentiles(entropies), percentiles(-spread), centrality])
+    return np.stack([*ranks, centrality])
 
 
 class AGE(Strategy):
     """Ask about central nodes at first, and later also about uncertain and typical ones.
 
     The score is (1 − γ) / 2 · (entropy + density) + γ · PageRank, each as a percentile (see
-    `age_criteria`). Each pick draws γ from Beta(1, 1.005 − `decay`^t), where t counts the nodes
+    `age_criteria`). Each pick draws γ from Beta(1, 1.005 − ``decay ** t``), where t counts the nodes
     that have an answer or were picked before it.
 
     Parameters

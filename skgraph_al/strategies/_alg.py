@@ -3,12 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from skgraph_al._clusters import group_means, nearest, offsets, squared_lengths
+from skgraph_al._memory import require_memory
 from skgraph_al._parameters import check_count
+from skgraph_al._progress import progress
 from skgraph_al.strategies._base import Picks, Strategy
 from skgraph_al.strategies._belief import Belief
 from skgraph_al.strategies._coverage import Coverage
-from skgraph_al.strategies._geometry import Geometry, distances, group_means
+from skgraph_al.strategies._geometry import Geometry
 from skgraph_al.strategies._history import History
 
 _N_ITERATIONS = 10
@@ -55,7 +59,13 @@ class ALG(Strategy):
 
     def _select(self, belief: Belief, nodes: np.ndarray, n_instances: int) -> Picks:
         check_count("n_rounds", self.n_rounds)
-        targets = belief.targets
+        history = History(belief, f"ALG({self.n_rounds})", length=self.n_rounds)
+        require_memory(
+            4 * belief.candidates.size * (self.n_rounds + 3 - len(history.notes)),
+            f"Keeping the predictions of {self.n_rounds} rounds",
+            "Lower n_rounds.",
+        )
+        targets, committee = belief.targets, []
         labelled = targets.nodes[targets.is_hard]
         labels = targets.candidates[targets.is_hard].argmax(axis=1)
         clusters, values = representativeness(
@@ -63,7 +73,7 @@ class ALG(Strategy):
         )
         predicted = clusters
         if len(targets.nodes):
-            committee = self._join_committee(belief)
+            committee = [*history.notes, self._new_member(belief, history.notes)]
             votes = sum(each.n_answers * each.probabilities for each in committee)
             predicted = np.argmax(votes * belief.candidates, axis=1)
             informativeness = _scale_within(committee[-1].disagreement, predicted)
@@ -72,28 +82,27 @@ class ALG(Strategy):
         coverage = Coverage(belief.influence.graph, nodes, values)
         coverage.cover(np.flatnonzero(~belief.is_open))
         predicted, counts = predicted[nodes], np.bincount(labels, minlength=len(belief.classes))
-        picks = []
-        for _ in range(n_instances):
-            on_offer = np.unique(predicted[coverage.is_free])
-            neediest = on_offer[counts[on_offer].argmin()]
+        picks, n_free = [], np.bincount(predicted, minlength=len(counts))
+        for _ in progress(range(n_instances), desc="Choosing", unit="node"):
+            neediest = np.where(n_free > 0, counts, np.inf).argmin()
             counts[neediest] += 1
+            n_free[neediest] -= 1
             picks.append(coverage.pick(predicted == neediest))
+        # Last, so that an interrupted query leaves no trace.
+        if committee:
+            history.record(committee[-1])
         chosen, gains = zip(*picks, strict=True)
         return np.array(chosen), np.array(gains)
 
-    def _join_committee(self, belief: Belief) -> list[_Member]:
-        """Add the present model to the earlier rounds', and return them all."""
-        history = History(belief, f"ALG({self.n_rounds})", length=self.n_rounds)
-        earlier: list[_Member] = history.notes
+    def _new_member(self, belief: Belief, earlier: list[_Member]) -> _Member:
+        """Return the present model, as it joins those of the earlier rounds."""
         number = earlier[-1].round + 1 if earlier else 0
         alpha = float(np.cos(np.pi / 2 * min(number, self.n_rounds - 1) / self.n_rounds))
         now = belief.probabilities.astype(np.float32)
         disagreement = earlier[-1].disagreement.copy() if earlier else np.zeros_like(now[:, 0])
         for each in earlier:
-            disagreement += alpha * each.alpha * np.linalg.norm(now - each.probabilities, axis=1)
-        member = _Member(number, alpha, len(belief.targets.nodes), now, disagreement)
-        history.record(member)
-        return [*earlier, member]
+            disagreement += alpha * each.alpha * np.sqrt(squared_lengths(now - each.probabilities))
+        return _Member(number, alpha, len(belief.targets.nodes), now, disagreement)
 
 
 def representativeness(
@@ -113,15 +122,14 @@ def representativeness(
     anywhere = np.random.default_rng(0).choice(len(points), n_classes, len(points) < n_classes)
     centres = group_means(points[labelled], labels, points[anywhere])
     for _ in range(_N_ITERATIONS):
-        clusters = distances(points, centres).argmin(axis=1)
+        clusters = nearest(points, centres)
         clusters[labelled] = labels
         centres = group_means(points, clusters, centres)
-    return clusters, _scale_within(-np.linalg.norm(points - centres[clusters], axis=1), clusters)
+    return clusters, _scale_within(-offsets(points, centres, clusters), clusters)
 
 
 def _scale_within(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    scaled = np.zeros(len(values))
-    for group in np.unique(groups):
-        members = values[groups == group]
-        scaled[groups == group] = (members - members.min()) / (np.ptp(members) or 1)
-    return scaled
+    """Return `values` scaled to run from 0 to 1 in each group; 0 where they are all equal."""
+    by_group = pd.Series(values, dtype=np.float64).groupby(groups)
+    least, most = (by_group.transform(each).to_numpy() for each in ("min", "max"))
+    return (values - least) / np.where(most > least, most - least, 1)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.neighbors import NearestNeighbors
 
-from skgraph_al.strategies._geometry import distances
+from skgraph_al._clusters import squared_distances, squared_lengths
+from skgraph_al._memory import row_blocks
+from skgraph_al._progress import progress
 
 _CELL_SIZE = 4096
 # Without a limit, many equal points, such as the leaves of a star, would fill an n × n matrix.
@@ -30,13 +31,17 @@ def balls(points: np.ndarray, radius: float) -> sp.csr_array:
            [1., 1., 0.],
            [0., 0., 1.]])
     """
-    everyone = np.arange(len(points))
+    everyone = np.arange(len(points), dtype=np.int32)
     pairs = [(everyone, everyone)]
-    for cell in _cells(points, everyone):
-        search = NearestNeighbors(n_neighbors=min(_BALL_SIZE, len(cell)), algorithm="brute")
-        lengths, neighbours = search.fit(points[cell]).kneighbors(points[cell])
-        rows, ranks = np.nonzero(lengths <= radius)
-        pairs.append((cell[rows], cell[neighbours[rows, ranks]]))
+    for cell in progress(list(_cells(points, everyone)), desc="Finding balls", unit="cell"):
+        # About their mean, the points' distances lose the least to rounding.
+        inside = points[cell] - points[cell].mean(axis=0)
+        squares, size = squared_lengths(inside), min(_BALL_SIZE, len(cell))
+        for block in row_blocks(len(cell), 4 * len(cell)):
+            found = squared_distances(inside[block], inside, squares)
+            neighbours = np.argpartition(found, size - 1, axis=1)[:, :size]
+            rows, ranks = np.nonzero(np.take_along_axis(found, neighbours, axis=1) <= radius**2)
+            pairs.append((cell[block][rows], cell[neighbours[rows, ranks]]))
     centres, members = np.hstack(pairs)
     return sp.csr_array((np.ones(len(centres)), (centres, members))).sign()
 
@@ -46,14 +51,18 @@ def _cells(points: np.ndarray, members: np.ndarray) -> Iterator[np.ndarray]:
     if len(members) <= _CELL_SIZE:
         yield members
         return
-    order = np.argsort(points[members] @ _long_axis(points[members]), kind="stable")
-    for half in np.array_split(members[order], 2):
+    for half in np.array_split(members[_lengthwise(points[members])], 2):
         yield from _cells(points, half)
+
+
+def _lengthwise(points: np.ndarray) -> np.ndarray:
+    return np.argsort(points @ _long_axis(points), kind="stable")
 
 
 def _long_axis(points: np.ndarray) -> np.ndarray:
     """Return the vector between two far-apart points, found by going to the farthest in turn."""
     start = end = points[0]
+    squares = squared_lengths(points)
     for _ in range(3):
-        start, end = end, points[distances(points, end[None]).argmax()]
+        start, end = end, points[squared_distances(end[None], points, squares).argmax()]
     return end - start

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from skgraph_al._clusters import nearest_distances, squared_distances, squared_lengths
 from skgraph_al.strategies._base import Picks, Strategy, round_generator
 from skgraph_al.strategies._belief import Belief
-from skgraph_al.strategies._geometry import Geometry, nearest_distances
+from skgraph_al.strategies._geometry import Geometry
 from skgraph_al.strategies._greedy import greedy
 
 
@@ -21,10 +22,14 @@ def k_centres(points: np.ndarray, centres: np.ndarray, n_instances: int) -> Pick
     (array([3, 1]), array([10.,  4.]))
     """
     nearest = nearest_distances(points, centres)
+    # About their mean, the points' distances lose the least to rounding.
+    points = points - points.mean(axis=0)
+    squares = squared_lengths(points)
 
     def rescore(picks: list[int]) -> np.ndarray:
         if picks:
-            np.minimum(nearest, np.linalg.norm(points - points[picks[-1]], axis=1), out=nearest)
+            (to_last,) = squared_distances(points[picks[-1:]], points, squares)
+            np.minimum(nearest, np.sqrt(to_last), out=nearest)
         return nearest
 
     return greedy(rescore, n_instances)
@@ -51,7 +56,7 @@ class CoreSet(Strategy):
 
     def _select(self, belief: Belief, nodes: np.ndarray, n_instances: int) -> Picks:
         states = [each.embed() for each in belief.estimators if hasattr(each, "targets_")]
-        points = np.hstack(states) if states else Geometry.of(belief).smoothed
+        points = np.hstack(states or [Geometry.of(belief).smoothed], dtype=np.float32)
         centres = np.flatnonzero(~belief.is_open)
         if len(centres) == 0:
             centres = round_generator(self.random_state, belief).choice(nodes, 1)

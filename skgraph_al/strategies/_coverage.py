@@ -3,11 +3,14 @@
 import numpy as np
 import scipy.sparse as sp
 
+from skgraph_al._memory import require_memory
 from skgraph_al.graph import Graph
+from skgraph_al.strategies._frontier import push
 
 # Steps of walks that one pick may follow. Next to a hub, every neighbourhood is most of the graph.
 _WORK_PER_PICK = 2**22
 _FIRST_BLOCK = 16
+_SHORTLIST = 4096
 
 
 class Coverage:
@@ -15,7 +18,8 @@ class Coverage:
 
     A node covers all within two hops of it, and their rows of `balls` if those are given. Counting
     walks gives an upper bound on every gain, and exact gains are found in the order of their
-    bounds until none can win. If the work runs out first, the best so far is taken.
+    bounds until none can win. If the work runs out first, the best so far is taken. After a pick,
+    only the walks into what it covers are counted again.
 
     Examples
     --------
@@ -30,30 +34,32 @@ class Coverage:
     def __init__(
         self, graph: Graph, nodes: np.ndarray, values: np.ndarray, balls: sp.csr_array | None = None
     ) -> None:
-        links = graph.derived("links", lambda: _pattern(graph.random_walk.T.tocsr()))
-        self._steps = [links, links] if balls is None else [links, links, balls]
-        self._nodes = nodes
+        incoming, outgoing = graph.derived("links", lambda: _links(graph))
+        self._steps, self._steps_back = [outgoing, outgoing], [incoming, incoming]
+        if balls is not None:
+            self._steps.append(balls)
+            self._steps_back.insert(0, balls.T.tocsr())
+        self._nodes, everyone = nodes, np.arange(graph.n_nodes)
         self._left = values.astype(np.float64)
-        self._work = self._sum_over_walks(np.ones(graph.n_nodes))
+        self._work = _walk(self._steps_back, everyone, np.ones(graph.n_nodes))[nodes]
+        self._left_on_walks = _walk(self._steps_back, everyone, self._left)[nodes]
         self._bounds = np.full(len(nodes), np.inf)
         # Once everything is covered, all gains tie and this order decides.
         self._by_degree = np.argsort(-graph.degrees[nodes], kind="stable")
-        self.is_free = np.ones(len(nodes), dtype=bool)
+        self._is_free = np.ones(len(nodes), dtype=bool)
 
     def cover(self, nodes: np.ndarray) -> None:
-        """Count all that `nodes`, any nodes of the graph, cover as covered."""
-        reached = np.zeros(len(self._left))
-        reached[nodes] = 1
-        for step in self._steps:
-            reached = step.T @ reached
-        self._left[reached > 0] = 0
+        """Count all that `nodes`, any distinct nodes of the graph, cover as covered."""
+        is_reached = _walk(self._steps, nodes, np.ones(len(nodes))) > 0
+        new = np.flatnonzero(is_reached & (self._left > 0))
+        self._left_on_walks -= _walk(self._steps_back, new, self._left[new])[self._nodes]
+        self._left[new] = 0
 
     def pick(self, is_allowed: np.ndarray | bool = True) -> tuple[int, float]:
         """Take the best of the free, allowed `nodes`; return its index among them and its gain."""
         self._bounds = np.minimum(self._bounds, self._upper_bounds())
-        order = self._by_degree[(self.is_free & is_allowed)[self._by_degree]]
-        order = order[np.argsort(-self._bounds[order], kind="stable")]
-        order = order[: 1 + np.searchsorted(np.cumsum(self._work[order]), _WORK_PER_PICK)]
+        order = self._by_degree[(self._is_free & is_allowed)[self._by_degree]]
+        order = self._within_work(order)
 
         best, n_exact = order[0], 0
         while n_exact < len(order):
@@ -64,9 +70,20 @@ class Coverage:
             best = order[self._bounds[order[:n_exact]].argmax()]
             if (self._bounds[order[n_exact : n_exact + 1]] <= self._bounds[best]).all():
                 break
-        self.is_free[best] = False
+        self._is_free[best] = False
         self.cover(self._nodes[[best]])
         return int(best), float(self._bounds[best])
+
+    def _within_work(self, order: np.ndarray) -> np.ndarray:
+        """Return `order` by falling bound, as far as one pick's work goes."""
+        bounds = self._bounds[order]
+        if len(order) > _SHORTLIST:
+            # The work usually runs out among the highest, and then the rest need no sorting.
+            is_high = bounds >= np.partition(bounds, -_SHORTLIST)[-_SHORTLIST]
+            if self._work[order[is_high]].sum() >= _WORK_PER_PICK:
+                order, bounds = order[is_high], bounds[is_high]
+        order = order[np.argsort(-bounds, kind="stable")]
+        return order[: 1 + np.searchsorted(np.cumsum(self._work[order]), _WORK_PER_PICK)]
 
     def _gains(self, block: np.ndarray) -> np.ndarray:
         reached = self._steps[0][self._nodes[block]]
@@ -75,12 +92,24 @@ class Coverage:
         return _pattern(reached) @ self._left
 
     def _upper_bounds(self) -> np.ndarray:
-        return np.minimum(self._sum_over_walks(self._left), self._left.sum())
+        return np.clip(self._left_on_walks, 0, self._left.sum())
 
-    def _sum_over_walks(self, values: np.ndarray) -> np.ndarray:
-        for step in reversed(self._steps):
-            values = step @ values
-        return values[self._nodes]
+
+def _walk(steps: list[sp.csr_array], nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return for every node the total of `values` over the walks that lead to it from `nodes`."""
+    totals = push(steps[0], nodes, values)
+    for step in steps[1:]:
+        nodes = np.flatnonzero(totals > 0)
+        totals = push(step, nodes, totals[nodes])
+    return totals
+
+
+def _links(graph: Graph) -> tuple[sp.csr_array, sp.csr_array]:
+    """Return each node's incoming and outgoing links, with self-loops, as ones."""
+    n_links = graph.adjacency.nnz + graph.n_nodes
+    require_memory(24 * n_links * (1 + graph.directed), f"Covering a graph of {n_links:,} links")
+    incoming = _pattern(graph.normalized)
+    return incoming, incoming.T.tocsr() if graph.directed else incoming
 
 
 def _pattern(matrix: sp.csr_array) -> sp.csr_array:

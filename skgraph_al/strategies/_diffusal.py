@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from skgraph_al._clusters import k_means, offsets
 from skgraph_al._parameters import check_number
 from skgraph_al.strategies._base import Picks, Strategy
 from skgraph_al.strategies._belief import Belief
-from skgraph_al.strategies._geometry import Geometry, cluster, least_per_group
+from skgraph_al.strategies._geometry import Geometry, least_per_group
 from skgraph_al.strategies._greedy import greedy
-from skgraph_al.strategies._pagerank import pagerank, personalized_pagerank
+from skgraph_al.strategies._pagerank import diffuse, pagerank
 from skgraph_al.strategies._uncertainty import entropy
 
 
@@ -37,17 +38,28 @@ class DiffusAL(Strategy):
     def _select(self, belief: Belief, nodes: np.ndarray, n_instances: int) -> Picks:
         check_number("restart", self.restart, positive=True, below=1)
         geometry, n_clusters = Geometry.of(belief), len(belief.classes)
-        diffusion = personalized_pagerank(geometry.graph, self.restart)
-        clusters, offsets = geometry.derived(
+        clusters, to_centre = geometry.derived(
             ("diffused_clusters", self.restart, n_clusters),
-            lambda: cluster(diffusion.spread(geometry.components), n_clusters),
+            lambda: self._cluster(geometry, n_clusters),
         )
-        settled, clusters = clusters[~belief.is_open], clusters[nodes]
+        settled, clusters = (
+            np.bincount(clusters[~belief.is_open], minlength=n_clusters),
+            clusters[nodes],
+        )
         worth = entropy(belief.probabilities[nodes]) * pagerank(geometry.graph, self.restart)[nodes]
-        central = [] if len(belief.targets.nodes) else [*least_per_group(offsets[nodes], clusters)]
+        central = (
+            [] if len(belief.targets.nodes) else [*least_per_group(to_centre[nodes], clusters)]
+        )
 
         def rescore(picks: list[int]) -> np.ndarray:
-            counts = np.bincount(np.append(settled, clusters[picks]), minlength=n_clusters)
+            counts = settled + np.bincount(clusters[picks], minlength=n_clusters)
             return worth * (1 - counts / max(counts.sum(), 1))[clusters]
 
         return greedy(rescore, n_instances, first=central)
+
+    def _cluster(self, geometry: Geometry, n_clusters: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return each node's cluster, and its distance from the centre."""
+        geometry.require_copies(2, "Diffusing")
+        points = diffuse(geometry.graph, geometry.components, self.restart)
+        clusters, centres = k_means(points, n_clusters)
+        return clusters, offsets(points, centres, clusters)

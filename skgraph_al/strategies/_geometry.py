@@ -1,18 +1,15 @@
-"""Nodes as points: features smoothed over the graph, and distances and clusters among them."""
+"""Nodes as points: their features, smoothed over the graph."""
 
-import warnings
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.utils.extmath import randomized_svd
 
-from skgraph_al.graph import Graph, NodeFeatures
+from skgraph_al._memory import require_memory
+from skgraph_al.graph import Graph, NodeFeatures, Propagator
 from skgraph_al.graph._cache import Memo
 from skgraph_al.strategies._belief import Belief
 
@@ -20,6 +17,7 @@ Result = TypeVar("Result")
 
 # Smoothing fills sparse features in, so wide ones are cut to this many directions first.
 _N_COMPONENTS = 128
+_EXACT_COLUMNS = 1024
 
 
 class Geometry:
@@ -47,56 +45,36 @@ class Geometry:
     @property
     def smoothed(self) -> np.ndarray:
         """Â² times `components`: what a two-layer linear graph network sees of each node."""
-        operator = self.graph.normalized
-        return self.derived("smoothed", lambda: operator @ (operator @ self.components))
 
+        def build() -> np.ndarray:
+            self.require_copies(2, "Smoothing")
+            return Propagator(self.graph.normalized).polynomial(self.components, (0, 0, 1))
 
-def distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Return all Euclidean distances between two sets of rows, one of which must be small.
+        return self.derived("smoothed", build)
 
-    scikit-learn's checks and float64 copies cost several times more in a loop over picks.
-    """
-    squares = points @ (-2 * others.T)
-    squares += np.einsum("ij,ij->i", points, points)[:, None]
-    squares += np.einsum("ij,ij->i", others, others)
-    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
-
-
-def nearest_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Return each point's distance to the nearest of `centres`; infinite if there is none."""
-    if len(centres) == 0:
-        return np.full(len(points), np.inf, dtype=points.dtype)
-    return pairwise_distances_argmin_min(points, centres)[1].astype(points.dtype)
-
-
-def cluster(points: np.ndarray, n_clusters: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Return each point's k-means cluster, and its distance from that cluster's centre."""
-    with warnings.catch_warnings():
-        # Fewer distinct points than clusters is normal, as before the first label.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        kmeans = KMeans(min(n_clusters, len(points)), max_iter=50, random_state=seed).fit(points)
-    return kmeans.labels_, np.linalg.norm(points - kmeans.cluster_centers_[kmeans.labels_], axis=1)
-
-
-def group_means(points: np.ndarray, groups: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
-    """Return the mean point of each group; for an empty group, its row of `otherwise`."""
-    members = sp.csc_array(
-        (np.ones(len(points), dtype=points.dtype), groups, np.arange(len(points) + 1)),
-        shape=(len(otherwise), len(points)),
-    )
-    sizes = members.sum(axis=1)[:, None]
-    return np.divide(members @ points, sizes, out=otherwise.copy(), where=sizes > 0)
+    def require_copies(self, n_copies: int, work: str) -> None:
+        """Refuse `work` unless so many arrays of the size of `components` fit in memory."""
+        n_nodes, n_columns = self.features.matrix.shape
+        require_memory(
+            4 * n_copies * n_nodes * min(n_columns, _N_COMPONENTS),
+            f"{work} the features of {n_nodes:,} nodes",
+            "Use fewer features, or a strategy that reads none, such as IGP.",
+        )
 
 
 def least_per_group(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Return the index of the least value in each group that has any, in the groups' order."""
-    order = np.argsort(values, kind="stable")
-    return order[np.unique(groups[order], return_index=True)[1]]
+    least = np.full(groups.max() + 1, np.inf, dtype=values.dtype)
+    np.minimum.at(least, groups, values)
+    found = np.flatnonzero(values == least[groups])
+    return found[np.unique(groups[found], return_index=True)[1]]
 
 
-def _reduce(matrix: sp.csr_array | np.ndarray) -> np.ndarray:
+def _reduce(matrix: Any) -> np.ndarray:
     if matrix.shape[1] <= _N_COMPONENTS:
-        return matrix.toarray() if sp.issparse(matrix) else matrix  # type: ignore[union-attr]
+        return matrix.toarray() if sp.issparse(matrix) else matrix
+    if not sp.issparse(matrix) and matrix.shape[1] <= _EXACT_COLUMNS:
+        return matrix @ np.linalg.eigh(matrix.T @ matrix)[1][:, -_N_COMPONENTS:]
     # A fixed seed keeps the result a function of the features, and so safe to share.
     left, values, _ = randomized_svd(matrix, _N_COMPONENTS, n_iter=3, random_state=0)
     return np.ascontiguousarray(left * values, dtype=np.float32)

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from skgraph_al._memory import require_memory
 from skgraph_al._parameters import check_count, check_number, make_generator
 from skgraph_al.datasets import GraphDataset, make_graph
 from skgraph_al.strategies._base import Picks, Strategy
 from skgraph_al.strategies._belief import Belief
-from skgraph_al.strategies._gpa_policy import node_states, policy_scores
+from skgraph_al.strategies._gpa_policy import RunningScores, node_states
 from skgraph_al.strategies._greedy import greedy
 
 
@@ -91,11 +92,14 @@ class GPA(Strategy):
     def _select(self, belief: Belief, nodes: np.ndarray, n_instances: int) -> Picks:
         policy = self.policy_ if hasattr(self, "policy_") else _default_policy()
         graph = belief.influence.graph
+        require_memory(12 * belief.candidates.size, "Comparing each node with its neighbours")
         states = node_states(graph, belief.probabilities[:, None], ~belief.is_open[:, None])
+        running = RunningScores(policy, graph, states[:, 0])
 
         def rescore(picks: list[int]) -> np.ndarray:
-            states[nodes[picks], :, -1] = 1
-            return policy_scores(policy, graph.normalized, states)[nodes, 0]
+            if picks:
+                running.settle(nodes[picks[-1]])
+            return running.scores[nodes]
 
         return greedy(rescore, n_instances)
 

@@ -9,10 +9,11 @@ import torch
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
+from skgraph_al._memory import require_memory, row_blocks
+from skgraph_al._progress import progress
 from skgraph_al.datasets import GraphDataset
 from skgraph_al.graph import read_features, read_graph
-from skgraph_al.nn import SparseMatrix, glorot
-from skgraph_al.nn._training import Adam
+from skgraph_al.nn import Adam, SparseMatrix, glorot
 from skgraph_al.strategies._geometry import Geometry
 from skgraph_al.strategies._gpa_policy import LAYER_SIZES, node_states, policy_scores
 
@@ -43,6 +44,12 @@ class Source:
     ) -> Episodes:
         """Spend the budget on nodes drawn from the policy, with one epoch after each."""
         shape = n_episodes, self._points.shape[1], self._one_hot.shape[1]
+        require_memory(
+            # Every step's states, and a few arrays of probabilities.
+            self.graph.n_nodes * n_episodes * (21 * self._budget + 20 * shape[2]),
+            f"Simulating {n_episodes} runs on {self.graph.n_nodes:,} nodes",
+            "Lower n_episodes, or fit GPA on smaller graphs.",
+        )
         weights = np.zeros(shape, dtype=np.float32)
         is_settled = np.zeros((self.graph.n_nodes, n_episodes), dtype=bool)
         picked = np.empty((n_episodes, self._budget), dtype=np.intp)
@@ -89,7 +96,7 @@ def train_policy(
         parameters.pop()  # a bias on the score would change no choice
         policy = [parameter.detach().numpy() for parameter in parameters]  # views: they follow
         optimizer = Adam(parameters, learning_rate, weight_decay=0)
-        for update in range(n_updates):
+        for update in progress(range(n_updates), desc="Training GPA", unit="update"):
             source = sources[update % len(sources)]
             episodes = source.play(policy, n_episodes, rng)
             curve[update] = episodes.accuracies.mean()
@@ -105,10 +112,15 @@ def policy_gradients(
     advantages = torch.from_numpy((accuracies - accuracies.mean()) / (accuracies.std() + 1e-9))
     operator = SparseMatrix.from_scipy(source.graph.normalized, torch.device("cpu"))
     totals = [torch.zeros_like(parameter) for parameter in parameters]
-    for step in episodes.steps:
-        states, on_offer, picks = map(torch.from_numpy, step)
+    # Steps go side by side, like further episodes, as far as they fit in a block.
+    step_size = source.graph.n_nodes * len(advantages) * sum(LAYER_SIZES)
+    for block in row_blocks(len(episodes.steps), step_size):
+        steps = episodes.steps[block]
+        states, on_offer, picks = (torch.from_numpy(np.hstack(e)) for e in zip(*steps, strict=True))
         scores = policy_scores(parameters, operator, states).masked_fill(~on_offer, -torch.inf)
-        loss = -scores.log_softmax(dim=0).gather(0, picks[None])[0] @ advantages.float()
+        loss = -scores.log_softmax(dim=0).gather(0, picks[None])[0] @ advantages.float().repeat(
+            len(steps)
+        )
         for total, gradient in zip(totals, torch.autograd.grad(loss, parameters), strict=True):
             total += gradient
     return tuple(totals)

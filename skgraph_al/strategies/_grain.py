@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from skgraph_al._clusters import nearest_distances, squared_distances
+from skgraph_al._memory import row_blocks
 from skgraph_al._parameters import check_choice, check_number
+from skgraph_al._progress import progress
 from skgraph_al.strategies._balls import balls, diameter
 from skgraph_al.strategies._base import Picks, Strategy
 from skgraph_al.strategies._belief import Belief
 from skgraph_al.strategies._coverage import Coverage
-from skgraph_al.strategies._geometry import Geometry, distances, nearest_distances
+from skgraph_al.strategies._geometry import Geometry
 
 _SAMPLE_SIZE = 1024
-_ROWS_PER_CHUNK = 256
 
 
 class GRAIN(Strategy):
@@ -20,7 +22,7 @@ class GRAIN(Strategy):
     of Â²X over the largest such distance, each pick greedily raises
 
     - "ball": the number of nodes within `radius` of a node of σ(S), or
-    - "nn": |σ(S)| + `diversity` · Σ_w (1 − min_{u in S} d(w, u)).
+    - "nn": the size of σ(S) + `diversity` · Σ_w (1 − min_{u in S} d(w, u)).
 
     The score is that rise.
 
@@ -67,7 +69,8 @@ class GRAIN(Strategy):
         else:
             coverage = _DiverseCoverage(geometry, nodes, largest, self.diversity)
         coverage.cover(settled)
-        chosen, gains = zip(*(coverage.pick() for _ in range(n_instances)), strict=True)
+        steps = progress(range(n_instances), desc="Choosing", unit="node")
+        chosen, gains = zip(*(coverage.pick() for _ in steps), strict=True)
         return np.array(chosen), np.array(gains)
 
 
@@ -100,7 +103,8 @@ class _DiverseCoverage(Coverage):
 
     def _falls(self, nodes: np.ndarray) -> np.ndarray:
         falls = []
-        for chunk in np.split(nodes, range(_ROWS_PER_CHUNK, len(nodes), _ROWS_PER_CHUNK)):
-            closer = self._nearest - distances(self._points[chunk], self._sample)
+        for rows in row_blocks(len(nodes), 8 * len(self._sample)):
+            closer = squared_distances(self._points[nodes[rows]], self._sample)
+            np.subtract(self._nearest, np.sqrt(closer, out=closer), out=closer)
             falls.append(np.maximum(closer, 0, out=closer).sum(axis=1))
         return self._weight * np.concatenate(falls)

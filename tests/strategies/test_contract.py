@@ -1,6 +1,7 @@
 """What every strategy does."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
+from skgraph_al import GCNClassifier, strategies
+from skgraph_al.graph import adjacency_from_edges
 from skgraph_al.strategies import (
     AGE,
     ALG,
@@ -23,6 +26,7 @@ from skgraph_al.strategies import (
     FeatProp,
     QueryByCommittee,
     Random,
+    Strategy,
     Uncertainty,
     VarianceReduction,
     answer_targets,
@@ -55,6 +59,38 @@ def strategy(request):
     return clone(request.param)
 
 
+@pytest.fixture(scope="module")
+def star():
+    """A classifier on a hub with 6,000 leaves, which all reach each other in two hops."""
+    leaves = np.arange(1, 6001)
+    adjacency = adjacency_from_edges(np.column_stack([0 * leaves, leaves]))
+    features = np.random.default_rng(0).normal(size=(6001, 4))
+    model = GCNClassifier(adjacency, features, hidden_size=4, max_iter=2, random_state=0)
+    return model.fit([1, 2], [0, 1])
+
+
+def test_every_strategy_is_in_this_suite():
+    public = [
+        each
+        for each in vars(strategies).values()
+        if any(each is k for k in Strategy.__subclasses__())
+    ]
+    assert set(public) == set(map(type, STRATEGIES))
+
+
+def test_a_star_needs_no_square_array(strategy, star, stock_learner, toy):
+    strategy(stock_learner(strategy), toy.nodes)  # imports and GPA's training are not the star's
+    pool = np.arange(6001)
+    tracemalloc.start()
+    try:
+        positions = strategy(star, pool, 3)[0]
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(set(positions)) == 3
+    assert peak < len(pool) ** 2
+
+
 @pytest.mark.parametrize("n_instances", [1, 2, 15])
 def test_returns_distinct_open_nodes_with_scores(strategy, stock_learner, toy, known, n_instances):
     pool = np.vstack([toy.nodes[::-1], toy.nodes])
@@ -78,6 +114,7 @@ def test_is_repeatable_and_pickles(strategy, stock_learner, toy):
     learner = stock_learner(strategy)
     twin = pickle.loads(pickle.dumps(learner))
     assert_array_equal(learner.query(toy.nodes, 5)[0], twin.query(toy.nodes, 5)[0])
+    assert len(repr(strategy)) < 80
 
 
 def test_settles_a_pool_from_no_labels_without_a_repeat(strategy, gcn, toy):

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import log_softmax, rel_entr
@@ -12,7 +13,7 @@ from sklearn.base import clone
 from skgraph_al import ActiveLearningClassifier
 from skgraph_al.datasets import make_graph
 from skgraph_al.graph import read_graph
-from skgraph_al.strategies import GPA
+from skgraph_al.strategies import GPA, _frontier
 from skgraph_al.strategies._gpa import _default_policy
 from skgraph_al.strategies._gpa_policy import node_states
 from skgraph_al.strategies._gpa_training import Source, policy_gradients
@@ -47,8 +48,12 @@ def test_states():
     assert_allclose(states[:, 0].T, expected, atol=1e-5)
 
 
-def test_picks_follow_the_policy(fitted, gcn, toy, known):
-    gcn.fit(known, toy.labels[known])
+@pytest.mark.parametrize("directed", [False, True])
+def test_picks_follow_the_policy(fitted, gcn, toy, known, directed, monkeypatch):
+    monkeypatch.setattr(_frontier, "_FEW_ENTRIES", 0)
+    gcn.set_params(adjacency=sp.triu(toy.adjacency), directed=directed).fit(
+        known, toy.labels[known]
+    )
     graph, is_settled = gcn.influence().graph, np.isin(np.arange(120), known)
     for pick, score in zip(*fitted(gcn, toy.nodes, 4), strict=True):
         states = node_states(graph, gcn.label_distributions_[:, None], is_settled[:, None])

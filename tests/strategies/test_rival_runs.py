@@ -2,7 +2,6 @@
 
 import gc
 import pickle
-import tracemalloc
 import weakref
 
 import numpy as np
@@ -13,10 +12,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
-from skgraph_al import ActiveLearningClassifier, GCNClassifier, GraphActiveLearner
+from skgraph_al import ActiveLearningClassifier, GCNClassifier, GraphActiveLearner, _memory
 from skgraph_al.classifiers import DiffusionClassifier
 from skgraph_al.graph import adjacency_from_edges
 from skgraph_al.strategies import AGE, ALG, ANRMAB, GPA, GRAIN, Belief, CoreSet, DiffusAL, FeatProp
+from skgraph_al.strategies._coverage import Coverage
 from skgraph_al.strategies._geometry import Geometry
 
 RIVALS = [AGE(), ANRMAB(), GPA(), ALG(), GRAIN(), GRAIN("nn"), FeatProp(), CoreSet(), DiffusAL()]
@@ -69,22 +69,34 @@ def test_equal_nodes_without_edges_are_all_taken(strategy, n_nodes):
         model.fit([0], [0])
 
 
-@each_rival
-def test_two_large_stars_need_no_square_array(strategy, gcn, toy):
-    strategy(gcn, toy.nodes)  # imports and GPA's training are not the graph's cost
-    n_nodes = 10_000
-    leaves = np.arange(2, n_nodes)
+@pytest.mark.parametrize(
+    "strategy", [ALG(), GRAIN(), GRAIN("nn"), FeatProp(), DiffusAL()], ids=repr
+)
+def test_each_of_two_stars_gets_a_pick(strategy):
+    leaves = np.arange(2, 5000)
     stars = adjacency_from_edges(np.column_stack([leaves % 2, leaves]))
-    model = GCNClassifier(stars, np.eye(2)[np.arange(n_nodes) % 2], classes=[0, 1])
-    tracemalloc.start()
-    try:
-        picks = strategy(model, leaves, 2)[0]
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < n_nodes**2 / 2
-    if isinstance(strategy, ALG | GRAIN | FeatProp | DiffusAL):
-        assert set(picks % 2) == {0, 1}
+    model = GCNClassifier(stars, np.eye(2)[np.arange(5000) % 2], classes=[0, 1])
+    assert set(strategy(model, leaves, 2)[0] % 2) == {0, 1}
+
+
+@pytest.mark.parametrize("strategy", [ALG(), GPA(), GRAIN(), FeatProp(), DiffusAL()], ids=repr)
+def test_work_that_cannot_fit_is_refused(strategy, toy, monkeypatch):
+    model = GCNClassifier(3 * toy.adjacency, toy.features, max_iter=1).fit([0, 1], [0, 1])
+    monkeypatch.setattr(_memory, "_SMALL_NEED", 0)
+    monkeypatch.setattr(_memory, "memory_left", lambda: 100)
+    with pytest.raises(MemoryError, match="would need about"):
+        strategy(model, toy.nodes)
+
+
+def test_an_interrupted_query_leaves_no_history(quick, toy, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    before = vars(quick.fit([0, 1], toy.labels[:2])).copy()
+    monkeypatch.setattr(Coverage, "pick", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        ALG()(quick, toy.nodes)
+    assert vars(quick).keys() == before.keys()
 
 
 def test_smoothing_is_shared_never_stale_and_freed(toy):
