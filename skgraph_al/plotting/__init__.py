@@ -1,15 +1,14 @@
 """Figures from result tables. Needs the `plot` extra."""
 
-from importlib.util import find_spec
+from skgraph_al._extras import require_extra
 
-if find_spec("matplotlib") is None:
-    raise ImportError('Plots need matplotlib. In a checkout, run: pip install ".[plot]"')
+require_extra("plot", "Plotting", "matplotlib")
 
-from skgraph_al.plotting._curves import plot_learning_curves
-from skgraph_al.plotting._explanation import plot_explanation
-from skgraph_al.plotting._explanation_terms import plot_contributions
-from skgraph_al.plotting._labels import plot_label_map
-from skgraph_al.plotting._relevance import plot_class_relevance
+from skgraph_al.plotting._curves import plot_learning_curves  # noqa: E402
+from skgraph_al.plotting._explanation import plot_explanation  # noqa: E402
+from skgraph_al.plotting._explanation_terms import plot_contributions  # noqa: E402
+from skgraph_al.plotting._labels import plot_label_map  # noqa: E402
+from skgraph_al.plotting._relevance import plot_class_relevance  # noqa: E402
 
 __all__ = [
     "plot_class_relevance",

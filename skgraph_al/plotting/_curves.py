@@ -1,11 +1,12 @@
 """Accuracy against cost."""
 
 import pandas as pd
-from matplotlib import pyplot
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from skgraph_al.active import summarize_curves
+from skgraph_al.plotting._style import add_legend, axes_or_new
 
 
 def plot_learning_curves(results: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -18,19 +19,17 @@ def plot_learning_curves(results: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax : Axes, optional
         By default, those of a new figure.
     """
-    ax = pyplot.subplots(layout="constrained")[1] if ax is None else ax
-    lines, names = [], []
+    ax = axes_or_new(ax)
+    entries: list[tuple[Artist, str]] = []
     for name, curve in summarize_curves(results).groupby("strategy", sort=False):
         mean, spread = curve["mean"], curve["std"]
         (line,) = ax.plot(curve["cost"], mean, marker=".")
         ax.fill_between(
             curve["cost"], mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0
         )
-        lines.append(line)
-        names.append(str(name))
+        entries.append((line, str(name)))
     ax.set(xlabel="Cost", ylabel="Accuracy")
     ax.yaxis.set_major_formatter(PercentFormatter(xmax=1))
     ax.grid(alpha=0.3)
-    for text in ax.legend(lines, names, loc="lower right").get_texts():
-        text.set_parse_math(False)
+    add_legend(ax, entries, loc="lower right")
     return ax

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from typing import Any
 
-from matplotlib import pyplot
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -11,9 +10,10 @@ from matplotlib.lines import Line2D
 
 from skgraph_al._parameters import check_count
 from skgraph_al.explain import Explanation
-from skgraph_al.plotting._explanation_style import (
+from skgraph_al.plotting._style import (
     GREY,
     add_legend,
+    axes_or_new,
     class_colors,
     class_entries,
     short,
@@ -57,9 +57,7 @@ def plot_explanation(
     ]
     columns, n_hidden = _columns(explanation, rows, max_nodes)
     tallest, n_layers = max(map(len, columns)), explanation.n_layers
-    if ax is None:
-        size = 4.5 + 2 * n_layers, max(3, 1.3 + 0.24 * tallest)
-        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    ax = axes_or_new(ax, (4.5 + 2 * n_layers, max(3, 1.3 + 0.24 * tallest)))
     places = [
         {node: (x, 1 - (y + 0.5) / len(column)) for y, node in enumerate(column)}
         for x, column in enumerate(columns)

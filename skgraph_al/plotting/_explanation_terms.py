@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from matplotlib import pyplot
 from matplotlib.axes import Axes
 
 from skgraph_al._parameters import check_count
 from skgraph_al.explain import Contributions
-from skgraph_al.plotting._explanation_style import (
+from skgraph_al.plotting._style import (
     GREY,
     add_legend,
+    axes_or_new,
     class_colors,
     class_entries,
     short,
@@ -53,8 +53,7 @@ def plot_contributions(
     others |= {name: term.loc[winner] - term.loc[against] for name, term in terms.items()}
 
     rows, colors = range(len(top) + len(others)), class_colors(contributions.scores.index)
-    if ax is None:
-        ax = pyplot.subplots(figsize=(7.5, 1.5 + 0.25 * len(rows)), layout="constrained")[1]
+    ax = axes_or_new(ax, (7.5, 1.5 + 0.25 * len(rows)))
     bar_colors = [colors.get(each, GREY) for each in classes] + [GREY] * len(others)
     ax.barh(rows, [*top, *others.values()], color=bar_colors)
     ax.set_yticks(rows, [*names, *others], parse_math=False)

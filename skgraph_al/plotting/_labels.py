@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, pyplot
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from modAL.models import ActiveLearner
@@ -12,6 +12,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from skgraph_al.active import ActiveLearningClassifier
+from skgraph_al.plotting._style import add_legend, axes_or_new, class_colors
 
 # t-SNE takes seconds for this many, and more dots only hide each other.
 _MOST_UNANSWERED = 3000
@@ -53,26 +54,23 @@ def plot_label_map(model: Any, embedding: Any = None, ax: Axes | None = None) ->
     elif (points := check_array(embedding, input_name="embedding")).shape != (n_nodes, 2):
         raise ValueError(f"embedding must have shape {(n_nodes, 2)}, got {points.shape}.")
 
-    palette = _palette(len(model.classes_))
+    palette = np.array(list(class_colors(model.classes_).values()))
     colors = palette[model.label_distributions_.argmax(axis=1)]
     hard, soft = targets.nodes[targets.is_hard], targets.nodes[~targets.is_hard]
-    ax = pyplot.subplots(layout="constrained")[1] if ax is None else ax
+    ax = axes_or_new(ax)
     x, y = points.T
     ax.scatter(x[others], y[others], s=8, color=colors[others], alpha=0.3, linewidths=0)
     ax.scatter(x[soft], y[soft], s=28, marker="^", facecolors="white", edgecolors=colors[soft])
     ax.scatter(x[hard], y[hard], s=28, color=colors[hard], edgecolors="black", linewidths=0.6)
 
-    keys = [
-        ("hard label", _key("o", "grey", "black")),
-        ("soft label", _key("^", "white", "grey")),
-        ("predicted", _key(".", "lightgrey", "lightgrey")),
+    keys: list[tuple[Artist, str]] = [
+        (_key("o", "grey", "black"), "hard label"),
+        (_key("^", "white", "grey"), "soft label"),
+        (_key(".", "lightgrey", "lightgrey"), "predicted"),
     ]
     if len(palette) <= _MOST_NAMED_CLASSES:
-        keys += [(str(k), _key("s", c, c)) for k, c in zip(model.classes_, palette, strict=True)]
-    names, handles = zip(*keys, strict=True)
-    legend = ax.legend(handles, names, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+        keys += [(_key("s", c, c), str(k)) for k, c in zip(model.classes_, palette, strict=True)]
+    add_legend(ax, keys)
     ax.set(xticks=[], yticks=[])
     return ax
 
@@ -87,12 +85,6 @@ def _lay_out(vectors: np.ndarray) -> np.ndarray:
         random_state=0,
     )
     return layout.fit_transform(vectors)
-
-
-def _palette(n_classes: int) -> np.ndarray:
-    if n_classes <= 20:
-        return colormaps["tab10" if n_classes <= 10 else "tab20"](np.arange(n_classes))
-    return colormaps["turbo"](np.linspace(0, 1, n_classes))
 
 
 def _key(marker: str, face: Any, edge: Any) -> Line2D:

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps, pyplot
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+
+from skgraph_al.plotting._style import axes_or_new
 
 # With more classes, the numbers in the cells would overlap.
 _MOST_CLASSES_WITH_NUMBERS = 12
@@ -26,7 +28,7 @@ def plot_class_relevance(relevance: pd.DataFrame, ax: Axes | None = None) -> Axe
             "relevance must be the table from AGNNClassifier.class_relevance(), got "
             f"{type(relevance).__name__}."
         )
-    ax = pyplot.subplots(layout="constrained")[1] if ax is None else ax
+    ax = axes_or_new(ax)
     values = relevance.to_numpy(float)
     limit = np.nanmax(np.abs(values), initial=1e-6)
     colours = colormaps["RdBu_r"].with_extremes(bad="0.75")

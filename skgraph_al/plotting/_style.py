@@ -1,15 +1,20 @@
-"""What the plots of explanations share: a colour per class, and users' text shown as it is."""
+"""What the plots share: a colour per class, and users' text shown as it is."""
 
 from collections.abc import Iterable
 from typing import Any
 
-from matplotlib import colormaps
+from matplotlib import colormaps, pyplot
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 GREY = "0.6"
 _LONGEST_TEXT = 24
+
+
+def axes_or_new(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+    """Return `ax`, or for None those of a new figure of `size` inches."""
+    return pyplot.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
 
 
 def class_colors(classes: Iterable[Any]) -> dict[Any, Any]:
@@ -37,9 +42,9 @@ def class_entries(colors: dict[Any, Any], shown: Iterable[Any]) -> list[tuple[Ar
     ]
 
 
-def add_legend(ax: Axes, entries: list[tuple[Artist, str]]) -> None:
-    """Put a legend to the right of the plot."""
+def add_legend(ax: Axes, entries: list[tuple[Artist, str]], **place: Any) -> None:
+    """Put a legend at `place`, or else to the right of the plot."""
     handles, labels = [each[0] for each in entries], [each[1] for each in entries]
-    legend = ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    for text in legend.get_texts():
+    place = place or {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    for text in ax.legend(handles, labels, **place).get_texts():
         text.set(parse_math=False, fontsize="small")
