@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 FilePath = str | os.PathLike[str]
+# A path or a DataFrame, whose type cannot be named without importing pandas.
+Source = Any
 
 
 class Row(NamedTuple):
@@ -58,6 +60,26 @@ class Table:
     def where(self, row: int) -> str:
         """Name a row for an error message."""
         return f"{self.name}, {self.unit} {self.places[row]}"
+
+
+def is_frame(source: Source) -> bool:
+    """Tell a DataFrame from a path."""
+    return hasattr(source, "iloc") and hasattr(source, "columns")
+
+
+def frame_table(frame: Any, name: str) -> Table:
+    """Return a DataFrame as a table. An index with a name is a column too."""
+    places = frame.index
+    if places.name is not None and places.name not in frame.columns:
+        frame = frame.reset_index()
+
+    def values(i: int) -> Any:
+        column = frame.iloc[:, i]
+        if column.dtype in ("float32", "float64"):
+            return column.to_numpy()
+        return column.astype(object).where(column.notna(), None).tolist()
+
+    return Table(name, list(map(str, frame.columns)), values, places, "index")
 
 
 def numbered(width: int) -> list[str]:

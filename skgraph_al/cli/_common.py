@@ -43,11 +43,13 @@ def answer_line(answer: "Answer") -> str:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """Show a fault in the input or the disk as a message, not a traceback."""
+    """Show a fault in the input, the disk or the memory as a message, not a traceback."""
     try:
         yield
     except BrokenPipeError:
         raise  # click ends quietly when a pager quits
+    except MemoryError as error:
+        raise click.ClickException(str(error) or "This machine ran out of memory.") from error
     except (ImportError, OSError, ValueError) as error:
         raise click.ClickException(_CONTROLS.sub(" ", str(error))) from error
 

@@ -93,6 +93,7 @@ def init(
         n_classes, n_given = len(status.confirmed), status.answers["given"]
         say(f"Made {folder}, with {n_classes} classes and {n_given:,} known labels.")
         _report(read)
+        say(f"Answer its questions with: skgraph-al serve {folder} (or label, or ask)")
 
 
 @click.command()

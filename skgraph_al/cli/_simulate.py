@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from skgraph_al.cli._common import plain_errors
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -106,7 +108,7 @@ def simulate(
     from skgraph_al import classifiers, strategies
     from skgraph_al.active import Costs, compare_strategies, full_budget
 
-    try:
+    with plain_errors():
         draw = None if plot is None else _prepare_plot(plot)
         dataset, costs = _load(graph), Costs(exact=exact_cost)
         if len(dataset.classes) < 2:
@@ -137,8 +139,6 @@ def simulate(
             results.to_csv(csv, index=False)
         if draw is not None:
             draw(results, dataset.name)
-    except (ImportError, OSError, ValueError) as error:
-        raise click.ClickException(str(error)) from error
 
 
 def _load(graph: str) -> "GraphDataset":

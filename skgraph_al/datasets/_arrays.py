@@ -5,6 +5,14 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+CSR_PARTS = ("data", "indices", "indptr", "shape")
+
+
+def is_finite(matrix: Any) -> bool:
+    """Whether a matrix has no NaN and no infinity. It makes no array of the matrix's size."""
+    values = matrix.data if sp.issparse(matrix) else matrix
+    return bool(np.isfinite([values.min(initial=0), values.max(initial=0)]).all())
+
 
 def checked_csr(name: str, data: Any, indices: Any, indptr: Any, shape: Any) -> sp.csr_array:
     """Build a CSR array from stored parts. SciPy would trust a bad index and read past the end."""

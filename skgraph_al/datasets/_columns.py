@@ -13,6 +13,7 @@ from skgraph_al._display import brief
 from skgraph_al._memory import require_memory
 from skgraph_al._progress import progress
 from skgraph_al._tables import FilePath, Table, fold
+from skgraph_al.datasets._arrays import is_finite
 from skgraph_al.datasets._numbers import narrowed, read_numbers
 
 _TOTALS = ("total", "totals", "grand total", "sum")
@@ -141,7 +142,9 @@ def _read_number_columns(table: Table, names: Sequence[str]) -> np.ndarray:
 
 def _read_embeddings(embeddings: FilePath | Any, table: Table) -> Any:
     if isinstance(embeddings, str | Path):
-        with Path(embeddings).expanduser().open("rb") as file:
+        path = Path(embeddings).expanduser()
+        require_memory(path.stat().st_size, f"Reading {path.name}")
+        with path.open("rb") as file:
             try:
                 embeddings = np.lib.format.read_array(file, allow_pickle=False)
             except (ValueError, EOFError) as error:
@@ -152,7 +155,6 @@ def _read_embeddings(embeddings: FilePath | Any, table: Table) -> Any:
             f"The embeddings have shape {matrix.shape}, but need one row for each of the "
             f"{len(table):,} rows of {table.name}."
         )
-    stored = matrix.data if sp.issparse(matrix) else matrix
-    if matrix.dtype.kind not in "biuf" or not np.isfinite(stored).all():
+    if matrix.dtype.kind not in "biuf" or not is_finite(matrix):
         raise ValueError("The embeddings must be finite numbers.")
     return matrix.astype(np.promote_types(matrix.dtype, np.float32), copy=False)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from skgraph_al._display import NotebookText, brief
 from skgraph_al._parameters import make_generator
 from skgraph_al.graph import NodeIndex
 
@@ -19,9 +20,13 @@ class Split(NamedTuple):
     validation: np.ndarray
     test: np.ndarray
 
+    def __repr__(self) -> str:
+        parts = (f"{name}={brief(part)}" for name, part in self._asdict().items())
+        return f"Split({', '.join(parts)})"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GraphDataset:
+class GraphDataset(NotebookText):
     """A graph with its features and true labels. Parts that do not fit together are refused.
 
     Attributes
@@ -62,6 +67,8 @@ class GraphDataset:
     test: np.ndarray | None = None
 
     def __post_init__(self) -> None:
+        # A Series would be looked up by its index, not by position.
+        object.__setattr__(self, "labels", np.asarray(self.labels))
         n_nodes = self.adjacency.shape[0]
         if not isinstance(self.features, str):
             shape = self.features.shape
@@ -72,7 +79,9 @@ class GraphDataset:
         _check_parts(self._published_parts, n_nodes)
 
     def __repr__(self) -> str:
-        directed = (self.adjacency != self.adjacency.T).nnz > 0
+        # Two products tell a symmetric matrix, without the copies that comparing it would make.
+        probe = make_generator(0).random(len(self.labels), dtype=np.float32)
+        directed = not np.allclose(self.adjacency @ probe, self.adjacency.T @ probe, atol=0)
         edges = f"{self.adjacency.nnz} directed" if directed else self.adjacency.nnz // 2
         n_features = "no" if isinstance(self.features, str) else self.features.shape[1]
         return (

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pooch
-from tqdm import tqdm
 
+from skgraph_al import _progress
 from skgraph_al._parameters import check_choice
 from skgraph_al.datasets._checksums import CHECKSUMS, COMMIT
 from skgraph_al.datasets._dataset import GraphDataset
@@ -60,8 +60,11 @@ def fetch_graph(
     files = {part: folder / f"ind.{name}.{part}" for part in checksums}
 
     missing = [part for part, path in files.items() if not _is_intact(path, checksums[part])]
-    hidden = not (progress and missing)
-    with _quiet_pooch(), tqdm(missing, f"Downloading {name}", unit="file", disable=hidden) as parts:
+    shown, title = progress and bool(missing), f"Downloading {name}"
+    with (
+        _quiet_pooch(),
+        _progress.progress(missing, verbose=shown, desc=title, unit="file") as parts,
+    ):
         for part in parts:
             _download(base_url, files[part], checksums[part])
     return read_planetoid(name, files)

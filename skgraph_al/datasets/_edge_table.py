@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skgraph_al._memory import require_memory
-from skgraph_al._tables import FilePath, Row, Table, fold, numbered, some
+from skgraph_al._tables import Row, Source, Table, fold, frame_table, is_frame, numbered, some
 from skgraph_al._text_file import TextFile, is_comment, is_preamble
 from skgraph_al.datasets._columns import Columns
 from skgraph_al.datasets._numbers import read_numbers
@@ -40,9 +40,14 @@ class Edges(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def read_edge_table(path: FilePath, columns: Columns, ids: Container[str]) -> Edges:
-    """Read the edges in a file. The known node `ids` tell a header from a first edge."""
-    table = read_parquet(path) if is_parquet(path) else _text_table(TextFile(path), columns, ids)
+def read_edge_table(path: Source, columns: Columns, ids: Container[str]) -> Edges:
+    """Read the edges in a file or DataFrame. The known `ids` tell a header from a first edge."""
+    if is_frame(path):
+        table = frame_table(path, "The edge table")
+    elif is_parquet(path):
+        table = read_parquet(path)
+    else:
+        table = _text_table(TextFile(path), columns, ids)
     if len(table) == 0:
         raise ValueError(
             f"{table.name} has no edges, which need an id in each of two columns. Leave it out to "

@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 
+from skgraph_al._memory import row_blocks
 from skgraph_al._progress import progress
 from skgraph_al._tables import fold
 from skgraph_al.datasets._columns import Columns, Nodes, join_columns
@@ -93,6 +94,8 @@ def nearest_neighbours(features: Any, n_neighbors: int) -> sp.csr_array:
     adjacency = knn_adjacency(scaled, min(n_neighbors, n_nodes - 1))
     # A node with few words is as far from everyone, and would get arbitrary neighbours.
     sources, targets = adjacency.nonzero()
-    adjacency.data *= scaled[sources].multiply(scaled[targets]).sum(axis=1) > 0
+    for edges in row_blocks(len(sources), scaled.nnz // n_nodes):
+        shared = scaled[sources[edges]].multiply(scaled[targets[edges]])
+        adjacency.data[edges] *= shared.sum(axis=1) > 0
     adjacency.eliminate_zeros()
     return adjacency

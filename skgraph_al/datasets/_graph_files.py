@@ -13,7 +13,7 @@ from skgraph_al._tables import Table, as_text
 from skgraph_al._text_file import TextFile
 from skgraph_al.datasets._columns import Columns
 from skgraph_al.datasets._edge_table import Edges, edges_of
-from skgraph_al.datasets._npz import _read_arrays, _read_features, _read_labels, _read_matrix
+from skgraph_al.datasets._npz import stored_arrays, stored_features, stored_labels, stored_matrix
 from skgraph_al.graph import check_adjacency
 
 Records = list[dict[str, Any]]
@@ -91,8 +91,8 @@ def _parse_graphml(path: Path) -> tuple[Records, Records]:
 
 def _open_npz(path: Path, columns: Columns) -> tuple[Table, Edges, Any]:
     with path.open("rb") as file:
-        arrays = _read_arrays(file)
-    stored = _read_matrix(arrays, "adj")
+        arrays = stored_arrays(file)
+    stored = stored_matrix(arrays, "adj")
     if stored is None:
         try:
             stored = sp.load_npz(path)
@@ -105,7 +105,7 @@ def _open_npz(path: Path, columns: Columns) -> tuple[Table, Edges, Any]:
     names = arrays.get("node_names", np.arange(upper.shape[0])).ravel().tolist()
     cells = {"id": [as_text(name) for name in names]}
     if columns.label is not None:
-        codes, classes = _read_labels(arrays)
+        codes, classes = stored_labels(arrays)
         cells["labels"] = [
             "" if k < 0 else str(k if classes is None else classes[k]) for k in codes
         ]
@@ -113,6 +113,6 @@ def _open_npz(path: Path, columns: Columns) -> tuple[Table, Edges, Any]:
         raise ValueError(f"Its node names or labels do not match its {upper.shape[0]} nodes.")
     ids, values = np.array(cells["id"], dtype=object), list(cells.values())
     table = Table(path.name, list(cells), values.__getitem__, range(len(ids)), "node")
-    features = _read_features(arrays)
+    features = stored_features(arrays)
     edges = Edges(ids[upper.row].tolist(), ids[upper.col].tolist(), upper.data)
     return table, edges, None if isinstance(features, str) else features

@@ -9,15 +9,15 @@ from typing import Any, BinaryIO
 import numpy as np
 import scipy.sparse as sp
 
-from skgraph_al.datasets._arrays import checked_csr, encode_labels
+from skgraph_al._memory import require_memory
+from skgraph_al.datasets._arrays import CSR_PARTS, checked_csr, encode_labels, is_finite
 from skgraph_al.datasets._dataset import GraphDataset
 from skgraph_al.graph import check_adjacency
 
-_CSR_PARTS = ("data", "indices", "indptr", "shape")
 _SPLIT_KEYS = {"train": "idx_train", "validation": "idx_val", "test": "idx_test"}
 _NAME_KEYS = ("node_names", "class_names")
 _KEYS = (
-    *(f"{prefix}_{part}" for prefix in ("adj", "attr", "labels") for part in _CSR_PARTS),
+    *(f"{prefix}_{part}" for prefix in ("adj", "attr", "labels") for part in CSR_PARTS),
     *_SPLIT_KEYS.values(),
     *_NAME_KEYS,
     "attr_matrix",
@@ -43,6 +43,8 @@ def load_npz(path: str | os.PathLike[str], *, directed: bool = False) -> GraphDa
         If the file cannot be opened.
     ValueError
         If it is damaged, inconsistent or has no labels.
+    MemoryError
+        If its arrays cannot fit.
 
     Examples
     --------
@@ -56,7 +58,7 @@ def load_npz(path: str | os.PathLike[str], *, directed: bool = False) -> GraphDa
     file_path = Path(path).expanduser()
     with file_path.open("rb") as file:
         try:
-            return _build_dataset(file_path.stem, _read_arrays(file), directed)
+            return _build_dataset(file_path.stem, stored_arrays(file), directed)
         except ValueError as error:
             raise ValueError(f"Cannot load {file_path}: {error}") from error
 
@@ -80,7 +82,8 @@ def save_npz(path: str | os.PathLike[str], dataset: GraphDataset) -> None:
         np.savez_compressed(file, **arrays)
 
 
-def _read_arrays(file: BinaryIO) -> dict[str, np.ndarray]:
+def stored_arrays(file: BinaryIO) -> dict[str, np.ndarray]:
+    """Return the arrays of the layout that an open file holds."""
     if file.read(2) != b"PK":
         raise ValueError("It is not an .npz file (a zip archive of NumPy arrays).")
     file.seek(0)
@@ -88,6 +91,8 @@ def _read_arrays(file: BinaryIO) -> dict[str, np.ndarray]:
     try:
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             _check_listing(archive.zip)
+            used = [each for each in archive.zip.infolist() if each.filename[:-4] in _KEYS]
+            require_memory(sum(each.file_size for each in used), "Reading this .npz file")
             for key in filter(archive.__contains__, _KEYS):
                 try:
                     array = np.asarray(archive[key])
@@ -116,12 +121,12 @@ def _check_listing(archive: Any) -> None:
 
 
 def _build_dataset(name: str, arrays: dict[str, np.ndarray], directed: bool) -> GraphDataset:
-    adjacency = _read_matrix(arrays, "adj")
+    adjacency = stored_matrix(arrays, "adj")
     if adjacency is None:
         raise ValueError("It has no graph: expected adj_data, adj_indices, adj_indptr, adj_shape.")
     if adjacency.shape[0] != adjacency.shape[1]:
         raise ValueError(f"The adjacency must be square, but adj_shape is {adjacency.shape}.")
-    labels, class_names = _read_labels(arrays)
+    labels, class_names = stored_labels(arrays)
     parts = {
         field: _read_positions(arrays[key], len(labels))
         for field, key in _SPLIT_KEYS.items()
@@ -131,7 +136,7 @@ def _build_dataset(name: str, arrays: dict[str, np.ndarray], directed: bool) -> 
     return GraphDataset(
         name,
         check_adjacency(adjacency, directed=directed),
-        _read_features(arrays),
+        stored_features(arrays),
         labels,
         class_names,
         None if node_ids is None else node_ids.ravel(),
@@ -139,9 +144,9 @@ def _build_dataset(name: str, arrays: dict[str, np.ndarray], directed: bool) -> 
     )
 
 
-def _read_matrix(arrays: dict[str, np.ndarray], prefix: str, dense_key: str = "") -> Any:
+def stored_matrix(arrays: dict[str, np.ndarray], prefix: str, dense_key: str = "") -> Any:
     """Return the CSR matrix `prefix`_*, or else the array `dense_key`, or else None."""
-    keys = [f"{prefix}_{part}" for part in _CSR_PARTS]
+    keys = [f"{prefix}_{part}" for part in CSR_PARTS]
     missing = [key for key in keys if key not in arrays]
     if missing == keys:
         return arrays.get(dense_key)
@@ -150,19 +155,21 @@ def _read_matrix(arrays: dict[str, np.ndarray], prefix: str, dense_key: str = ""
     return checked_csr(f"{prefix}_*", *(arrays[key] for key in keys))
 
 
-def _read_features(arrays: dict[str, np.ndarray]) -> Any:
-    features = _read_matrix(arrays, "attr", "attr_matrix")
+def stored_features(arrays: dict[str, np.ndarray]) -> Any:
+    """Return the feature matrix, or "structure" if there is none."""
+    features = stored_matrix(arrays, "attr", "attr_matrix")
     if features is None:
         return "structure"
     if features.dtype.kind not in "biuf":
         raise ValueError(f"The features must be real numbers, got dtype {features.dtype}.")
-    if not np.isfinite(features.data if sp.issparse(features) else features).all():
+    if not is_finite(features):
         raise ValueError("The features have NaN or infinite values.")
     return "structure" if features.shape[1:] == (0,) else features
 
 
-def _read_labels(arrays: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray | None]:
-    stored = _read_matrix(arrays, "labels", "labels")
+def stored_labels(arrays: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the class codes, and the class names if there are any."""
+    stored = stored_matrix(arrays, "labels", "labels")
     if stored is None:
         raise ValueError("It has no labels: expected labels, or a one-hot matrix labels_*.")
     names = arrays.get("class_names")
@@ -181,7 +188,7 @@ def _read_positions(part: np.ndarray, n_nodes: int) -> np.ndarray:
 
 def _csr_parts(prefix: str, matrix: Any) -> dict[str, Any]:
     rows = matrix.tocsr()
-    return {f"{prefix}_{part}": getattr(rows, part) for part in _CSR_PARTS}
+    return {f"{prefix}_{part}": getattr(rows, part) for part in CSR_PARTS}
 
 
 def _without_objects(key: str, value: Any) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from skgraph_al._tables import FilePath, Table
+from skgraph_al._tables import FilePath, Source, Table, frame_table, is_frame
 from skgraph_al._text_file import TextFile
 from skgraph_al.datasets._columns import Columns, expand_ranges
 from skgraph_al.datasets._edge_table import read_edge_table
@@ -18,8 +18,8 @@ Names = str | Sequence[str]
 
 
 def read_tables(
-    nodes: FilePath,
-    edges: FilePath | None = None,
+    nodes: Source,
+    edges: Source = None,
     *,
     id: str = "id",
     text: Names = (),
@@ -34,13 +34,13 @@ def read_tables(
     header: bool = True,
     n_neighbors: int = 10,
 ) -> UserGraph:
-    """Read a graph from CSV, TSV or Parquet tables. Columns that are not named are not used.
+    """Read a graph from CSV, TSV, Parquet or pandas tables. Only the named columns are used.
 
     Parameters
     ----------
-    nodes : path
+    nodes : path or DataFrame
         One row per node.
-    edges : path, optional
+    edges : path or DataFrame, optional
         One row per edge, with or without a header. Without it, each node is linked with its
         `n_neighbors` nearest by features.
     id : str, default="id"
@@ -118,8 +118,8 @@ def read_graph_file(
 
 def extend_graph(
     graph: UserGraph,
-    nodes: FilePath | None = None,
-    edges: FilePath | None = None,
+    nodes: Source = None,
+    edges: Source = None,
     *,
     graph_file: FilePath | None = None,
     embeddings: Any = None,
@@ -146,7 +146,9 @@ def extend_graph(
     return grown
 
 
-def _open_table(path: FilePath, columns: Columns) -> Table:
+def _open_table(path: Source, columns: Columns) -> Table:
+    if is_frame(path):
+        return frame_table(path, "The node table")
     if is_parquet(path):
         return read_parquet(path)
     if Path(path).suffix.lower() in (".gml", ".graphml", ".npz"):

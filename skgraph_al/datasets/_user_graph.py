@@ -113,6 +113,8 @@ def build_graph(
     """Join a node table and its edges, after the nodes and edges of `base` if there is one."""
     check_count("n_neighbors", n_neighbors)
     report = ReadReport(notes=[] if table is None else list(table.notes))
+    if table is not None and base is None and not (columns.shown or columns.number):
+        report.notes += _unused_columns(table, columns)
     known = [] if base is None else base.nodes.ids
     new = None if table is None else read_nodes(table, columns, embeddings)
     edges = None if read_edges is None else read_edges({*known, *(new.ids if new else ())})
@@ -141,6 +143,16 @@ def build_graph(
         report.notes.append("These edges replace the nearest neighbours.")
     report.isolated_ids = graph.ids[np.diff(graph.adjacency.indptr) == 0].tolist()
     return graph
+
+
+def _unused_columns(table: Table, columns: Columns) -> list[str]:
+    named = {fold(columns.id), fold(columns.label or ""), ""}
+    unused = [name for name in table.header if fold(name) not in named]
+    note = (
+        f"Experts will see only ids. To use the columns {some(unused)}, name them as text, "
+        "category, number or show."
+    )
+    return [note] if unused else []
 
 
 def _without_footer(nodes: Nodes, table: Table, edges: Edges | None, report: ReadReport) -> Nodes:

@@ -63,6 +63,9 @@ class Desk:
         self._thread = threading.Thread(target=self._keep_planning, daemon=True)
         self._thread.start()
 
+    def __repr__(self) -> str:
+        return f"Desk({self.project!r})"
+
     def __enter__(self) -> Self:
         return self
 

@@ -1,6 +1,7 @@
 """Write files whole or not at all, with cells that a spreadsheet will not run."""
 
 import csv
+import operator
 import os
 import re
 import secrets
@@ -50,16 +51,25 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 def write_rows(path: Path, rows: Iterable[Sequence[Any]], *, escape: bool = True) -> int:
     """Write a CSV or TSV file, and return how many cells had to be marked as text."""
-    plain = [[str(cell) for cell in row] for row in rows]
-    safe = [list(map(as_plain_text, row)) for row in plain] if escape else plain
+    plain = [list(map(str, column)) for column in zip(*rows, strict=True)]
+    safe = list(map(_as_plain_column, plain)) if escape else plain
     # Excel needs the byte-order mark to read UTF-8, and other programs are better off without.
-    is_ascii = all(cell.isascii() for row in safe for cell in row)
+    is_ascii = all("".join(column).isascii() for column in safe)
     encoding = "utf-8-sig" if escape and not is_ascii else "utf-8"
     with draft_of(path) as draft, draft.open("w", newline="", encoding=encoding) as file:
-        csv.writer(file, "excel-tab" if path.suffix.lower() == ".tsv" else "excel").writerows(safe)
+        dialect = "excel-tab" if path.suffix.lower() == ".tsv" else "excel"
+        csv.writer(file, dialect).writerows(zip(*safe, strict=True))
         file.flush()
         os.fsync(file.fileno())
-    return sum(a != b for pair in zip(plain, safe, strict=True) for a, b in zip(*pair, strict=True))
+    return sum(sum(map(operator.ne, *pair)) for pair in zip(plain, safe, strict=True))
+
+
+def _as_plain_column(cells: list[str]) -> list[str]:
+    text = "".join(cells)
+    if not any(sign in text for sign in "=+-@"):
+        return cells
+    marked = {cell: as_plain_text(cell) for cell in set(cells)}
+    return [marked[cell] for cell in cells]
 
 
 def check_output(path: Path, suffixes: Sequence[str]) -> None:

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from skgraph_al._memory import require_memory
 from skgraph_al._tables import fold, some
 from skgraph_al.datasets import UserGraph, extend_graph
-from skgraph_al.datasets._arrays import checked_csr
+from skgraph_al.datasets._arrays import CSR_PARTS, checked_csr
 from skgraph_al.datasets._columns import Columns, Nodes
 from skgraph_al.datasets._numbers import MISSING
 from skgraph_al.project._catalog import MAX_CLASSES
@@ -72,6 +73,9 @@ def _save_graph(store: Store, graph: UserGraph) -> None:
         db.run_many("INSERT INTO nodes VALUES (?, ?, ?)", rows)
         _save_matrix(db, "adjacency", graph.adjacency)
         _save_matrix(db, "numbers", graph.nodes.numbers)
+        # Counting words is the slow part of opening a project with text.
+        if graph.columns.text:
+            _save_matrix(db, "features", graph.features)
         db.set_setting("columns", asdict(graph.columns))
         db.set_setting("n_neighbors", graph.n_neighbors)
         db.set_setting("revision", (db.setting("revision") or 0) + 1)
@@ -82,17 +86,22 @@ def load_graph(db: Database) -> tuple[UserGraph, int]:
     """Return the stored graph, without labels, and the number of its revision."""
     with db.transaction(write=False):
         rows = db.run("SELECT id, fields FROM nodes ORDER BY node")
-        adjacency, numbers = _load_matrix(db, "adjacency"), _load_matrix(db, "numbers")
+        adjacency, numbers, features = (
+            _load_matrix(db, name) for name in ("adjacency", "numbers", "features")
+        )
         stored, n_neighbors, revision = map(db.setting, ("columns", "n_neighbors", "revision"))
     columns, records = Columns(**stored), json.loads(f"[{','.join(text for _, text in rows)}]")
     fields = {name: [record[name] for record in records] for name in columns.shown}
     nodes = Nodes([node_id for node_id, _ in rows], fields, numbers, [""] * len(rows))
-    return UserGraph(nodes, adjacency, columns, n_neighbors), revision
+    graph = UserGraph(nodes, adjacency, columns, n_neighbors)
+    if features is not None:
+        graph.features = features
+    return graph, revision
 
 
 def _classes_in(graph: UserGraph) -> list[str]:
     """Return the classes that a graph's labels name, each in its first spelling."""
-    spelling = {fold(label): label for label in reversed(graph.nodes.labels)}
+    spelling = {fold(label): label for label in reversed(dict.fromkeys(graph.nodes.labels))}
     return [spelling[key] for key in sorted(spelling.keys() - _NO_LABEL)]
 
 
@@ -100,7 +109,8 @@ def _log_labels(store: Store, graph: UserGraph) -> None:
     codes = store.catalog.codes()
     # The reader makes 1 of the label 1.0, which may be the very name of a class.
     codes = {name.removesuffix(".0"): code for name, code in codes.items()} | codes
-    others = [label for label in dict.fromkeys(graph.nodes.labels) if fold(label) not in codes]
+    code_of = {label: codes.get(fold(label)) for label in dict.fromkeys(graph.nodes.labels)}
+    others = [label for label, code in code_of.items() if code is None]
     if unknown := [label for label in others if fold(label) not in _NO_LABEL]:
         raise ValueError(
             f"The column {graph.columns.label!r} has the labels {some(unknown)}, which are not "
@@ -108,15 +118,14 @@ def _log_labels(store: Store, graph: UserGraph) -> None:
         )
     if marks := [label for label in others if label]:
         graph.report.notes.append(f"Read as no label, not as a class: {some(marks)}")
-    labels = enumerate(map(fold, graph.nodes.labels))
-    store.give((node, codes[label]) for node, label in labels if label in codes)
+    given = enumerate(map(code_of.get, graph.nodes.labels))
+    store.give((node, code) for node, code in given if code is not None)
 
 
 def _save_matrix(db: Database, name: str, matrix: Any) -> None:
     buffer = io.BytesIO()
     if sp.issparse(matrix):
-        parts = {part: getattr(matrix, part) for part in ("data", "indices", "indptr", "shape")}
-        np.savez(buffer, **parts)
+        np.savez(buffer, **{part: getattr(matrix, part) for part in CSR_PARTS})
     else:
         np.savez(buffer, dense=matrix)
     data = buffer.getbuffer()
@@ -128,9 +137,15 @@ def _save_matrix(db: Database, name: str, matrix: Any) -> None:
 
 
 def _load_matrix(db: Database, name: str) -> Any:
-    parts = db.run("SELECT data FROM matrices WHERE name = ? ORDER BY part", name)
-    with np.load(io.BytesIO(b"".join(data for (data,) in parts)), allow_pickle=False) as arrays:
+    sizes = db.run("SELECT part, length(data) FROM matrices WHERE name = ? ORDER BY part", name)
+    if not sizes:
+        return None
+    require_memory(2 * sum(size for _, size in sizes), f"Loading the project's {name}")
+    buffer = io.BytesIO()
+    for part, _ in sizes:
+        buffer.write(db.value("SELECT data FROM matrices WHERE name = ? AND part = ?", name, part))
+    buffer.seek(0)
+    with np.load(buffer, allow_pickle=False) as arrays:
         if "dense" in arrays:
             return arrays["dense"]
-        parts = [arrays[part] for part in ("data", "indices", "indptr", "shape")]
-    return checked_csr(name, *parts)
+        return checked_csr(name, *(arrays[part] for part in CSR_PARTS))

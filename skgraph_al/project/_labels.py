@@ -44,5 +44,6 @@ def write_labels(path: Path, table: pd.DataFrame, escape: bool) -> int:
         with draft_of(path) as draft:
             table.to_parquet(draft, index=False)
         return 0
-    rows = table.round({"probability": 4}).to_numpy().tolist()
+    rounded = table.round({"probability": 4})
+    rows = zip(*(rounded[name].tolist() for name in COLUMNS), strict=True)
     return write_rows(path, [COLUMNS, *rows], escape=escape)

@@ -3,13 +3,15 @@
 import getpass
 import json
 import random
+import sqlite3
 import time
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from skgraph_al._tables import FilePath
+from skgraph_al._display import NotebookText
+from skgraph_al._tables import FilePath, Source
 from skgraph_al.project import _sheets
 from skgraph_al.project._audit import Audit, audits
 from skgraph_al.project._database import FILE_NAME, Database
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
     from skgraph_al.project._model import Model
 
 
-class Project:
+class Project(NotebookText):
     """A graph, its classes and every answer about it. Any number of processes may share it.
 
     When a method returns, what it did is on disk. When it raises, no answer was changed. Where
@@ -61,7 +63,7 @@ class Project:
         if not (self.folder / FILE_NAME).is_file():
             raise FileNotFoundError(f"{folder} is not a project: it has no {FILE_NAME}.")
         self.store = Store(Database(self.folder / FILE_NAME))
-        self._strategy = strategy
+        self._place, self._strategy = self.folder.absolute(), strategy
 
     @classmethod
     def create(
@@ -72,6 +74,19 @@ class Project:
 
         create_store(Path(folder).expanduser(), graph, classes)
         return cls(folder)
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.folder)!r})"
+
+    def _notebook_text(self) -> str:
+        try:
+            return f"{self!r}\n\n{self.status()}"
+        except sqlite3.ProgrammingError:
+            return f"{self!r}, closed"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # All of a project is in its file, so a copy opens the same one.
+        return partial(type(self), strategy=self._strategy), (self._place,)
 
     def __enter__(self) -> Self:
         return self
@@ -138,8 +153,8 @@ class Project:
             name = self.store.catalog.enrol(expert or asked.expert).name
             return self.store.append(asked, code, kind, name)
 
-    def tell(self, sheet: FilePath, expert: str | None = None) -> _sheets.SheetResult:
-        """Log all the answers in a sheet or, if any row is bad, none."""
+    def tell(self, sheet: Source, expert: str | None = None) -> _sheets.SheetResult:
+        """Log all the answers in a sheet, which may be a DataFrame, or, if any row is bad, none."""
         return _sheets.load_sheet(self.store, sheet, expert, login_name())
 
     def undo(self, entry: int, expert: str | None = None) -> Answer:
@@ -211,9 +226,7 @@ class Project:
         """Ask an expert only about these classes, or with None about all."""
         self.store.catalog.set_expert(name, [classes] if isinstance(classes, str) else classes)
 
-    def add(
-        self, nodes: FilePath | None = None, edges: FilePath | None = None, **more: Any
-    ) -> "UserGraph":
+    def add(self, nodes: Source = None, edges: Source = None, **more: Any) -> "UserGraph":
         """Add nodes and edges from files, as `datasets.extend_graph` reads them."""
         from skgraph_al.project._graph_store import extend_store
 

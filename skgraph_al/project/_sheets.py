@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from skgraph_al._tables import FilePath, fold, some
+from skgraph_al._tables import Source, fold, frame_table, is_frame, some
 from skgraph_al._text_file import TextFile
 from skgraph_al.project._database import StorageError
 from skgraph_al.project._files import as_plain_text, check_output, unmarked, write_rows
@@ -49,7 +49,7 @@ def write_sheet(store: Store, path: Path, questions: list[Question]) -> None:
     try:
         check_replaceable(store, path)  # someone may have saved it while the model was fitted
         write_rows(path, [header, *rows])
-    except OSError:
+    except BaseException:  # Ctrl-C too
         with suppress(StorageError), store.db.transaction():
             for each in questions:
                 store.release("question = ?", each.key)
@@ -74,7 +74,7 @@ def check_replaceable(store: Store, path: Path) -> None:
         )
 
 
-def load_sheet(store: Store, path: FilePath, expert: str | None, default: str) -> SheetResult:
+def load_sheet(store: Store, path: Source, expert: str | None, default: str) -> SheetResult:
     """Log all the answers in a sheet, or none of them."""
     with store.db.transaction():
         replies, n_blank = _read_replies(store, path, expert, default)
@@ -88,9 +88,9 @@ def load_sheet(store: Store, path: FilePath, expert: str | None, default: str) -
 
 
 def _read_replies(
-    store: Store, path: FilePath, expert: str | None, default: str
+    store: Store, path: Source, expert: str | None, default: str
 ) -> tuple[list[_Reply], int]:
-    table = TextFile(path).table(_COLUMNS)
+    table = frame_table(path, "The sheet") if is_frame(path) else TextFile(path).table(_COLUMNS)
     answers = table.text("answer")
     # A question's key stands for its id and class, so a sheet needs one or the others.
     keys, ids, labels = (

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from skgraph_al._display import NotebookText
 from skgraph_al.project._audit import Audit, audits
 from skgraph_al.project._store import Store
 
@@ -17,8 +18,8 @@ class Drift(NamedTuple):
     share: float
 
 
-@dataclass(frozen=True)
-class Status:
+@dataclass(frozen=True, repr=False)
+class Status(NotebookText):
     """Counts for deciding whether to go on. `str()` gives them as lines for a person.
 
     Attributes
@@ -59,6 +60,12 @@ class Status:
     def classes_without_yes(self) -> list[str]:
         """The classes of which no node is confirmed."""
         return [name for name, count in self.confirmed.items() if count == 0]
+
+    def __repr__(self) -> str:
+        return (
+            f"Status({self.n_nodes:,} nodes, {len(self.confirmed):,} classes, {self.n_answers:,} "
+            f"answers, {sum(self.confirmed.values()):,} confirmed, {self.n_conflicts:,} conflicts)"
+        )
 
     def __str__(self) -> str:
         confirmed, eliminated = sum(self.confirmed.values()), sum(self.eliminated.values())

@@ -8,7 +8,8 @@ CREATE TABLE nodes (
     fields TEXT NOT NULL  -- JSON: the text of each column that is shown
 );
 
--- The adjacency and the nodes' numbers, each an .npz file of plain arrays cut into parts.
+-- The adjacency and the nodes' numbers, each an .npz file of plain arrays cut into parts. A project
+-- with text may also hold its features, which are otherwise made from the nodes when it is opened.
 CREATE TABLE matrices (name TEXT, part INTEGER, data BLOB NOT NULL, PRIMARY KEY (name, part));
 
 CREATE TABLE classes (class INTEGER PRIMARY KEY, name TEXT NOT NULL, description TEXT NOT NULL);

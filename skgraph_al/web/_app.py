@@ -60,7 +60,7 @@ def _endpoint(
             return JSONResponse(await run_in_threadpool(call, desk, body))
         except ValueError as error:
             return JSONResponse({"error": str(error)}, 400)
-        except StorageError as error:
+        except (StorageError, MemoryError) as error:
             return JSONResponse({"error": str(error)}, 507)
 
     return respond
