@@ -148,6 +148,52 @@ def test_words_in_indian_scripts_stay_whole(read):
     assert graph.features.shape == (2, 1)
 
 
+def test_thai_is_cut_into_terms(read):
+    # "I like cats", "this cat is black" and "the train is late": the first two share "cat".
+    graph = read("id,title\n007,ฉันชอบแมว\n7,แมวตัวนี้สีดำ\nNA,รถไฟมาช้า\n", number=(), label=None)
+    assert graph.features.toarray().tolist() == [[1], [1], [0]]
+
+
+@pytest.mark.parametrize(
+    "footer", ["(4 rows)\n", "Exported on 3 May,,,,\n", "\nSource: a survey, 2026\n# the end\n"]
+)
+def test_a_footer_is_not_a_node(read, footer):
+    nodes = NODES.replace("x y", "xy")
+    graph = read(nodes + footer)
+    assert_same(graph, read(nodes))
+    assert "was taken for a footer" in str(graph.report)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "edges"),
+    [
+        ("id,kind\n007,a\n7,b\nNew York\n", "007,New York\n"),
+        ("id,kind\nSan Jose,a\n7,b\nNew York,\n", "7,San Jose\n"),
+        ("id,kind\n007,a\n7,b\nNew York,a\n", "007,7\n"),
+    ],
+)
+def test_a_last_node_is_not_a_footer(read, nodes, edges):
+    assert read(nodes, edges, text=(), number=()).ids[-1] == "New York"
+
+
+def test_long_tables_with_short_rows(read):
+    rows = [f"{i},{i}.5" if i < 200 or (i % 7 == 0 and i > 500) else f"{i}" for i in range(600)]
+    graph = read("\n".join(["id,size", *rows]), "0,1\n", text=(), label=None)
+    expected = [i + 0.5 if "," in row else np.nan for i, row in enumerate(rows)]
+    assert_array_equal(graph.nodes.numbers[:, 0], expected)
+    with pytest.raises(ValueError, match="line 602: 'big'"):
+        read("\n".join(["id,size", *rows, "x,big"]), "0,1\n", text=(), label=None)
+
+
+def test_timestamps_keep_their_seconds(read):
+    graph = read("id,size\n007,1700000001\n7,1700000002\nNA,\n", text=(), label=None)
+    assert graph.features[:, 0].tolist() == [1700000001, 1700000002, 1700000001.5]
+
+
+def test_unused_columns_are_named_if_experts_would_see_only_ids(read):
+    assert "'title', 'size', 'secret'" in str(read(text=(), number=()).report)
+
+
 def test_gzip_and_parquet(read, write, tmp_path):
     frame = pd.read_csv(io.StringIO(NODES), dtype={"id": str}, keep_default_na=False, na_values="")
     frame.to_parquet(tmp_path / "nodes.parquet")
