@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import product
+from multiprocessing import current_process
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from tqdm.auto import tqdm
 
 from skgraph_al._parameters import check_choice
+from skgraph_al._progress import progress
 from skgraph_al.active._classifier import ActiveLearningClassifier
 from skgraph_al.datasets import GraphDataset
+
+# A joblib process gets a new copy of the graph with each run, and what was prepared from the last
+# copy is found again only while a model holds it.
+_last_model_of_worker: list[ActiveLearningClassifier] = []
 
 
 def compare_strategies(
@@ -21,7 +27,7 @@ def compare_strategies(
     seeds: int | Iterable[int] = 10,
     score_on: str = "test",
     n_jobs: int | None = None,
-    verbose: bool = False,
+    verbose: bool | None = None,
     **run: Any,
 ) -> pd.DataFrame:
     """Play each strategy with each seed on the pool of `dataset`, and score held-out nodes.
@@ -39,9 +45,10 @@ def compare_strategies(
     score_on : {"test", "validation"}, default="test"
         Choose settings on "validation".
     n_jobs : int, optional
-        Runs at a time, through joblib.
-    verbose : bool, default=False
-        Show a progress bar.
+        Runs at a time, through joblib. Inside `joblib.parallel_config(backend="dask")` they go to
+        the cluster, whose workers get the graph once.
+    verbose : bool, optional
+        Show a progress bar. By default only in a terminal or notebook, after two seconds.
     **run
         Parameters of `ActiveLearningClassifier`, such as `budget` and `oracle`.
 
@@ -61,15 +68,18 @@ def compare_strategies(
     runs = list(product(strategies, seeds))
     if not runs:
         raise ValueError("There is nothing to compare: give at least one strategy and one seed.")
+    splits = {seed: dataset.split(seed) for seed in seeds}
+    run["verbose"] = False  # a bar per run would write over the one for all runs
     curves = Parallel(n_jobs, return_as="generator")(
         delayed(_play)(
             ActiveLearningClassifier(estimator, strategies[name], random_state=seed, **run),
-            dataset,
-            score_on,
+            dataset.labels,
+            splits[seed].pool,
+            getattr(splits[seed], score_on),
         )
         for name, seed in runs
     )
-    curves = list(tqdm(curves, total=len(runs), unit="run", leave=False, disable=not verbose))
+    curves = list(progress(curves, verbose=verbose, total=len(runs), unit="run"))
     return pd.concat(curves, keys=runs, names=["strategy", "seed", "round"]).reset_index()
 
 
@@ -85,13 +95,13 @@ def summarize_curves(results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(summaries, names=["strategy"]).fillna({"std": 0.0}).reset_index()
 
 
-def _play(model: ActiveLearningClassifier, dataset: GraphDataset, score_on: str) -> pd.DataFrame:
-    split = dataset.split(model.random_state)
-    scored = getattr(split, score_on)
+def _play(
+    model: ActiveLearningClassifier, labels: np.ndarray, pool: np.ndarray, scored: np.ndarray
+) -> pd.DataFrame:
     index = model.estimator.node_index()
-    if (n_nodes := model.estimator.influence().graph.n_nodes) != len(dataset.labels):
-        raise ValueError(
-            f"The estimator has {n_nodes} nodes, but the data set has {len(dataset.labels)}."
-        )
-    model.fit(index.ids(split.pool), dataset.labels[split.pool])
-    return model.score_curve(index.ids(scored), dataset.labels[scored])
+    if (n_nodes := model.estimator.influence().graph.n_nodes) != len(labels):
+        raise ValueError(f"The estimator has {n_nodes} nodes, but the data set has {len(labels)}.")
+    model.fit(index.ids(pool), labels[pool])
+    if current_process().name.startswith("LokyProcess"):
+        _last_model_of_worker[:] = [model]
+    return model.score_curve(index.ids(scored), labels[scored])
