@@ -41,3 +41,8 @@ def csr_product(
     # The checks of its wrapper in torch.nn.functional take as long as a small product.
     rows = (dense.detach() if dense.requires_grad else dense).contiguous()
     return torch.embedding_bag(rows, indices, offsets, False, 0, False, values, True)[0]
+
+
+def usable_device(device: Any, work: float) -> torch.device:
+    """Return `check_device`, or the CPU on a machine with no GPU, for a model that is fitted."""
+    return check_device(device if torch.cuda.is_available() else "cpu", work)

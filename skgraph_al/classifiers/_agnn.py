@@ -11,13 +11,13 @@ import torch
 from sklearn.utils.validation import check_is_fitted
 
 from skgraph_al.classifiers._attention import class_relevance, edge_relevance
-from skgraph_al.classifiers._network import NetworkClassifier
+from skgraph_al.classifiers._layered import LayeredClassifier
 from skgraph_al.labels import read_labels
-from skgraph_al.nn import AGNN, Dropout, whole_field
+from skgraph_al.nn import AGNN
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class AGNNClassifier(NetworkClassifier):
+class AGNNClassifier(LayeredClassifier):
     """AGNN (Thekumparampil et al., 2018): attention by the cosine of two nodes' states.
 
     See `GCNClassifier` for the other parameters and attributes.
@@ -47,10 +47,8 @@ class AGNNClassifier(NetworkClassifier):
     [0, 1, 2]
     """
 
-    hidden_size: int = 32
     n_layers: int = 3
     uniform_first: bool = False
-    dropout: float = 0.5
 
     @property
     def betas_(self) -> np.ndarray:
@@ -66,10 +64,10 @@ class AGNNClassifier(NetworkClassifier):
         """
         check_is_fitted(self)
         network: Any = self.network_
-        field = whole_field(network, self._data.graph, self._inputs(self._data))
+        data = self._data
+        field = network.field(None, data.graph, self._inputs(data), torch.device("cpu"))
         with torch.no_grad():
-            layers = network.propagate(field, Dropout())[1]
-        return [layer.pattern.to_scipy(layer.values) for layer in layers]
+            return network.attention(field)
 
     def edge_relevance(self, layer: int = -1, self_loops: bool = False) -> pd.DataFrame:
         """Return every edge, from the most relevant to the least.
@@ -114,10 +112,6 @@ class AGNNClassifier(NetworkClassifier):
         if not isinstance(layer, Integral) or not -len(layers) <= layer < len(layers):
             raise ValueError(f"layer must be from 0 to {len(layers) - 1}, or -1, got {layer!r}.")
         return edge_relevance(layers[layer], self._data.graph.random_walk, bool(self_loops))
-
-    @property
-    def _n_hops(self) -> int:
-        return self.n_layers
 
     def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> AGNN:
         if self.uniform_first not in (True, False):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from skgraph_al._parameters import check_count, check_number
-from skgraph_al.classifiers._network import NetworkClassifier
+from skgraph_al.classifiers._layered import LayeredClassifier
 from skgraph_al.graph import Influence
 from skgraph_al.nn import APPNP
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class APPNPClassifier(NetworkClassifier):
+class APPNPClassifier(LayeredClassifier):
     """APPNP (Gasteiger et al., 2019): an MLP whose logits spread by personalised PageRank.
 
     See `GCNClassifier` for the other parameters and the attributes.
@@ -35,11 +35,8 @@ class APPNPClassifier(NetworkClassifier):
     True
     """
 
-    hidden_size: int = 32
-    n_layers: int = 2
     n_hops: int = 10
     restart: float = 0.1
-    dropout: float = 0.5
 
     def influence(self) -> Influence:
         """Return how labels spread in this model: by personalised PageRank."""
@@ -56,5 +53,4 @@ class APPNPClassifier(NetworkClassifier):
         check_number("restart", self.restart, below=1)
 
     def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> APPNP:
-        sizes = [n_features, *[self.hidden_size] * (self.n_layers - 1), n_classes]
-        return APPNP(sizes, self.n_hops, self.restart, rng)
+        return APPNP(self._sizes(n_features, n_classes), self.n_hops, self.restart, rng)

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skgraph_al._parameters import check_count
-from skgraph_al.classifiers._network import NetworkClassifier
+from skgraph_al.classifiers._layered import LayeredClassifier
 from skgraph_al.nn import GAT
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class GATClassifier(NetworkClassifier):
+class GATClassifier(LayeredClassifier):
     """The graph attention network of Veličković et al. (2018).
 
     See `GCNClassifier` for the other parameters and the attributes.
@@ -38,16 +37,13 @@ class GATClassifier(NetworkClassifier):
 
     hidden_size: int = 8
     n_heads: int = 8
-    n_layers: int = 2
     dropout: float = 0.4
 
     _DECAY = 0.05
 
     @property
-    def _n_hops(self) -> int:
-        return self.n_layers
+    def _width(self) -> int:
+        return self.hidden_size * self.n_heads
 
     def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> GAT:
-        check_count("n_heads", self.n_heads)
-        sizes = [n_features, *[self.hidden_size] * (self.n_layers - 1), n_classes]
-        return GAT(sizes, self.n_heads, rng)
+        return GAT(self._sizes(n_features, n_classes), self.n_heads, rng)

@@ -57,7 +57,7 @@ class GCNClassifier(LayeredClassifier):
     Attributes
     ----------
     network_ : torch.nn.Module
-    loss_curve_ : ndarray of shape (n_iter_,)
+    loss_curve_ : ndarray of shape (n_epochs,)
     n_iter_ : int
 
     Examples

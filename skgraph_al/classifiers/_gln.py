@@ -29,5 +29,4 @@ class GLNClassifier(LayeredClassifier):
     """
 
     def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> GCN:
-        sizes = self._sizes(n_features, n_classes)
-        return GCN(sizes, rng, linear=True)
+        return GCN(self._sizes(n_features, n_classes), rng, linear=True)

@@ -1,4 +1,4 @@
-"""What the networks with one layer of weights per hop share."""
+"""What the networks with hidden layers share."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from skgraph_al.classifiers._network import NetworkClassifier
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class LayeredClassifier(NetworkClassifier):
-    """Base class of networks with `n_layers` hops, and `hidden_size` units between them."""
+    """Base class of networks of `n_layers` layers, by default one per hop, `hidden_size` wide."""
 
     hidden_size: int = 32
     n_layers: int = 2

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import torch
 
+from skgraph_al._memory import row_blocks
 from skgraph_al._parameters import check_count, check_number, make_generator
 from skgraph_al._tensors import check_device
 from skgraph_al.classifiers._network import NetworkClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
 from skgraph_al.graph import Influence
 from skgraph_al.graph._cache import shared
-from skgraph_al.nn import MVGRL, SGC
+from skgraph_al.nn import MVGRL, SGC, placed_on
 
 # Of the walks that restart with probability 0.2, nine in ten are no longer than this.
 _DIFFUSION_HOPS = 10
@@ -22,17 +23,17 @@ class _Encoding:
     """A pre-trained encoder, and the embeddings of its graph, centred and about one long."""
 
     def __init__(self, encoder: MVGRL, data: NodeData) -> None:
-        self.encoder = encoder
         raw = encoder.embed(data.graph, data.features.matrix)
-        self._mean = raw.mean(axis=0)
-        self._length = max(float(np.sqrt(raw.var(axis=0).sum())), 1e-12)
+        self.encoder, self._mean = encoder.cpu(), raw.mean(axis=0, dtype=np.float64)
+        squares = sum(np.square(raw[rows] - self._mean).sum() for rows in row_blocks(*raw.shape))
+        self._length = max(float(np.sqrt(squares / len(raw))), 1e-12)
         self.embeddings = self._scale(raw)
 
-    def transform(self, data: NodeData) -> np.ndarray:
-        return self._scale(self.encoder.embed(data.graph, data.features.matrix))
+    def transform(self, data: NodeData, device: torch.device) -> np.ndarray:
+        return self._scale(placed_on(device, self.encoder).embed(data.graph, data.features.matrix))
 
     def _scale(self, raw: np.ndarray) -> np.ndarray:
-        raw -= self._mean
+        raw -= self._mean.astype(np.float32)
         raw /= self._length
         return raw
 
@@ -81,6 +82,7 @@ class MVGRLClassifier(NetworkClassifier):
     learning_rate: float = 0.2
 
     _DECAY = 0.01
+    _N_STATES = 1.5
 
     def influence(self) -> Influence:
         """Return how labels spread in this model: half by one hop and half by the diffusion."""
@@ -101,6 +103,7 @@ class MVGRLClassifier(NetworkClassifier):
 
     def _fit(self, problem: Problem) -> None:
         self._check_parameters()
+        self._check_memory(problem)
         data = problem.data
         settings = self.hidden_size, self.restart, self.pretrain_steps, self.pretrain_seed
         inputs = MVGRL, data.graph.adjacency, data.features.matrix, *settings
@@ -112,15 +115,16 @@ class MVGRLClassifier(NetworkClassifier):
         rng = make_generator(self.pretrain_seed)
         with torch.inference_mode(False), torch.enable_grad():
             encoder = MVGRL(data.features.n_columns, self.hidden_size, self.restart, rng)
-            encoder.to(check_device(self.device))
+            encoder.to(check_device(self.device, self._work(data, data.graph.n_nodes)))
             encoder.pretrain(
                 data.graph, data.features.matrix, self.pretrain_steps, rng, self.verbose
             )
-            return _Encoding(encoder.cpu(), data)
+            return _Encoding(encoder, data)
 
     def _inputs(self, data: NodeData) -> np.ndarray:
-        encoding = self._encoding
-        return encoding.embeddings if data is self._encoded else encoding.transform(data)
+        if data is self._encoded:
+            return self._encoding.embeddings
+        return self._encoding.transform(data, self._prediction_device(data))
 
     def _embed_nodes(self, data: NodeData) -> np.ndarray:
         return self._inputs(data)

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from scipy.special import softmax
 
+from skgraph_al._memory import require_memory
 from skgraph_al._parameters import check_choice, check_count, check_number, make_generator
-from skgraph_al._tensors import check_device
+from skgraph_al._tensors import check_device, usable_device
 from skgraph_al.classifiers._base import GraphClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
 from skgraph_al.classifiers._validation import read_validation
@@ -18,13 +18,20 @@ from skgraph_al.labels import encode_classes
 from skgraph_al.nn import (
     BestEpoch,
     Dropout,
+    Fields,
     GraphNetwork,
-    ReceptiveField,
     SoftLabelLoss,
     embed_nodes,
-    predict_logits,
+    predict_probabilities,
     train,
 )
+
+# Dropout makes one epoch's loss too noisy to judge, so training compares means of this many.
+_WINDOW = 20
+_WARM_WINDOW = 10
+_COPIES_OF_WEIGHTS = 6
+_FARTHEST = 20
+_FEW_CLASSES = 8
 
 
 # A dataclass writes the constructor that scikit-learn wants, one that names and only stores each
@@ -46,6 +53,7 @@ class NetworkClassifier(GraphClassifier):
     weight_decay: float | str = "auto"
     max_iter: int = 200
     tol: float | None = 1e-2
+    n_neighbors: int | str | None = "auto"
     validation: Any = None
     soft_labels: str = "distribution"
     soft_weight: float = 1.0
@@ -53,10 +61,12 @@ class NetworkClassifier(GraphClassifier):
     warm_start: bool = False
     device: Any = "cpu"
     random_state: Any = None
-    verbose: bool = False
+    verbose: bool | None = None
 
     # weight_decay="auto" is this over the number of classes.
     _DECAY: ClassVar[float] = 0.02
+    # How many sets of all nodes' states a prediction holds at once.
+    _N_STATES: ClassVar[float] = 3
 
     @abstractmethod
     def _build_network(
@@ -64,48 +74,97 @@ class NetworkClassifier(GraphClassifier):
     ) -> GraphNetwork:
         """Return the untrained network, with all its randomness from `rng`."""
 
+    @property
+    def _width(self) -> int:
+        """The number of hidden states per node."""
+        return getattr(self, "hidden_size", 0)
+
     def _inputs(self, data: NodeData) -> Any:
         """Return what the network reads, one row per node."""
         return data.features.matrix
 
     def _fit(self, problem: Problem) -> None:
         self._check_parameters()
-        device, rng = check_device(self.device), make_generator(self.random_state)
-        data, targets = problem.data, problem.targets
+        self._check_memory(problem)
+        device = check_device(self.device, self._work(problem.data, len(problem.targets.nodes)))
         # The caller may have gradients switched off.
         with torch.inference_mode(False), torch.enable_grad():
-            network = self._start_network(problem, rng).to(device)
-            self.loss_curve_ = train(
-                network,
-                self._field(network, targets.nodes, data, device),
-                self._build_loss(problem, device),
-                Dropout(getattr(self, "dropout", 0.0), rng, device),
-                learning_rate=self.learning_rate,
-                weight_decay=self._weight_decay(len(problem.classes)),
-                max_iter=self.max_iter,
-                tol=self.tol,
-                best_epoch=self._best_epoch(problem, network, device),
-                verbose=self.verbose,
-            )
+            network = self._train(problem, device, make_generator(self.random_state))
         # Kept on the CPU, so that the model unpickles anywhere.
-        self.network_ = network.cpu()
-        self.n_iter_ = len(self.loss_curve_)
+        self.network_, self.n_iter_ = network.cpu(), len(self.loss_curve_)
+
+    def _train(
+        self, problem: Problem, device: torch.device, rng: np.random.Generator
+    ) -> GraphNetwork:
+        data, rate = problem.data, getattr(self, "dropout", 0.0)
+        inputs, loss = self._inputs(data), self._build_loss(problem, device)
+        network = self._build_network(inputs.shape[1], len(problem.classes), rng)
+        is_warm = self._resume(network, problem)
+        network.to(device)
+
+        def fields_of(nodes: np.ndarray, drops_features: bool) -> Fields:
+            parts = data.graph, inputs, device, self.n_neighbors, drops_features, rng
+            return Fields(network, nodes, *parts)
+
+        fields, best_epoch = fields_of(problem.targets.nodes, rate > 0), None
+        if self.validation is not None:
+            held_out = read_validation(self.validation, problem)
+            labels = torch.tensor(held_out.distributions, dtype=torch.float32, device=device)
+            best_epoch = BestEpoch(network, fields_of(held_out.nodes, False).of_all(), labels)
+        self.loss_curve_ = train(
+            network,
+            fields.steps(loss, self.max_iter),
+            Dropout(rate, rng, device),
+            learning_rate=self.learning_rate,
+            weight_decay=self._weight_decay(len(problem.classes)),
+            max_iter=self.max_iter,
+            tol=self.tol,
+            min_iter=fields.n_batches(self.max_iter),
+            window=_WARM_WINDOW if is_warm else _WINDOW,
+            best_epoch=best_epoch,
+            verbose=self.verbose,
+        )
+        return network
 
     def _predict_nodes(self, data: NodeData) -> np.ndarray:
-        logits = predict_logits(self.network_, data.graph, self._inputs(data))
-        return softmax(logits.astype(np.float64), axis=1)
+        return predict_probabilities(
+            self.network_, data.graph, self._inputs(data), self._prediction_device(data)
+        )
 
     def _embed_nodes(self, data: NodeData) -> np.ndarray:
-        return embed_nodes(self.network_, data.graph, self._inputs(data))
+        return embed_nodes(
+            self.network_, data.graph, self._inputs(data), self._prediction_device(data)
+        )
+
+    def _prediction_device(self, data: NodeData) -> torch.device:
+        return usable_device(self.device, self._work(data, data.graph.n_nodes))
+
+    def _work(self, data: NodeData, n_outputs: int) -> float:
+        """Return about how many multiply-adds a pass for `n_outputs` nodes takes."""
+        n_nodes, n_edges = data.graph.n_nodes, data.graph.adjacency.nnz
+        n_hops = min(self._n_hops, _FARTHEST) if n_outputs < n_nodes else 0
+        share = min(n_outputs * (1 + n_edges / n_nodes) ** n_hops / n_nodes, 1)
+        return share * (data.features.matrix.size + n_edges) * max(self._width, _FEW_CLASSES)
+
+    def _check_memory(self, problem: Problem) -> None:
+        n_nodes, n_features = problem.data.features.matrix.shape
+        width = max(self._width, len(problem.classes))
+        require_memory(
+            4.0 * width * (self._N_STATES * n_nodes + _COPIES_OF_WEIGHTS * n_features),
+            f"{type(self).__name__} with {width:,} states for each of {n_nodes:,} nodes",
+            "Lower hidden_size." if self._width == width else "",
+        )
 
     def _check_parameters(self) -> None:
-        for name in ("hidden_size", "n_layers", "max_iter"):
+        for name in ("hidden_size", "n_layers", "n_heads", "max_iter"):
             check_count(name, getattr(self, name, 1))
         check_number("dropout", getattr(self, "dropout", 0.0), below=1)
         check_number("learning_rate", self.learning_rate, positive=True)
         check_number("soft_weight", self.soft_weight)
         if self.tol is not None:
             check_number("tol", self.tol)
+        if self.n_neighbors not in ("auto", None):
+            check_count("n_neighbors", self.n_neighbors)
         check_choice("soft_labels", self.soft_labels, ("distribution", "candidates"))
 
     def _weight_decay(self, n_classes: int) -> float:
@@ -115,34 +174,19 @@ class NetworkClassifier(GraphClassifier):
         check_number("weight_decay", self.weight_decay)
         return float(self.weight_decay)
 
-    def _start_network(self, problem: Problem, rng: np.random.Generator) -> GraphNetwork:
-        """Return a new network, or for a warm start one with the last weights if they still fit."""
-        network = self._build_network(
-            self._inputs(problem.data).shape[1], len(problem.classes), rng
-        )
-        if self.warm_start and hasattr(self, "network_"):
-            shapes = [
-                {name: w.shape for name, w in chain(each.named_parameters(), each.named_buffers())}
-                for each in (network, self.network_)
-            ]
-            if shapes[0] == shapes[1] and np.array_equal(self.classes_, problem.classes):
-                # Only the weights carry over: a new depth or restart must take effect.
-                network.load_state_dict(self.network_.state_dict())
-        return network
-
-    def _field(
-        self, network: GraphNetwork, nodes: np.ndarray, data: NodeData, device: torch.device
-    ) -> ReceptiveField:
-        return network.condense(network.field(nodes, data.graph, self._inputs(data), device))
-
-    def _best_epoch(
-        self, problem: Problem, network: GraphNetwork, device: torch.device
-    ) -> BestEpoch | None:
-        if self.validation is None:
-            return None
-        held_out = read_validation(self.validation, problem)
-        field = self._field(network, held_out.nodes, problem.data, device)
-        return BestEpoch(field, torch.tensor(held_out.distributions, device=device).float())
+    def _resume(self, network: GraphNetwork, problem: Problem) -> bool:
+        """For a warm start, give `network` the last weights if they still fit; say if they do."""
+        if self.warm_start == "auto" or not self.warm_start or not hasattr(self, "network_"):
+            return False
+        shapes = [
+            {name: w.shape for name, w in chain(each.named_parameters(), each.named_buffers())}
+            for each in (network, self.network_)
+        ]
+        if shapes[0] != shapes[1] or not np.array_equal(self.classes_, problem.classes):
+            return False
+        # Only the weights carry over: a new depth or restart must take effect.
+        network.load_state_dict(self.network_.state_dict())
+        return True
 
     def _build_loss(self, problem: Problem, device: torch.device) -> SoftLabelLoss:
         targets = problem.targets

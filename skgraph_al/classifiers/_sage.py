@@ -7,7 +7,7 @@ from skgraph_al.nn import GraphSAGE
 
 
 class GraphSAGEClassifier(LayeredClassifier):
-    """GraphSAGE (Hamilton et al., 2017) with the mean over all neighbours, not a sample of them.
+    """GraphSAGE (Hamilton et al., 2017) with the mean aggregator.
 
     A node's own state has its own weights, which helps where neighbours often differ in class.
 
@@ -31,5 +31,4 @@ class GraphSAGEClassifier(LayeredClassifier):
     def _build_network(
         self, n_features: int, n_classes: int, rng: np.random.Generator
     ) -> GraphSAGE:
-        sizes = self._sizes(n_features, n_classes)
-        return GraphSAGE(sizes, rng)
+        return GraphSAGE(self._sizes(n_features, n_classes), rng)

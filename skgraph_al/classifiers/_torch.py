@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from skgraph_al._parameters import check_count, make_generator
-from skgraph_al._tensors import check_device
 from skgraph_al.classifiers._network import NetworkClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
 from skgraph_al.nn import ModuleAdapter, borrowed_generator, count_hops
@@ -83,18 +82,30 @@ class TorchGraphClassifier(NetworkClassifier, _ModuleFirst):
                 module = self._new_module(self._node_data().features.n_columns, n_classes)
         return count_hops(module) or 2
 
-    def _fit(self, problem: Problem) -> None:
-        seed = int(make_generator(self.random_state, 1).integers(2**63))
-        with borrowed_generator(seed, check_device(self.device)):
-            super()._fit(problem)
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.n_neighbors not in ("auto", None):
+            raise ValueError(
+                "A torch module may depend on the whole graph, so its neighbours cannot be "
+                f'sampled. Leave n_neighbors at "auto", got {self.n_neighbors!r}.'
+            )
+
+    def _work(self, data: NodeData, n_outputs: int) -> float:
+        return super()._work(data, data.graph.n_nodes)
+
+    def _train(self, problem: Problem, device: torch.device, rng: np.random.Generator) -> Any:
+        with borrowed_generator(int(make_generator(self.random_state, 1).integers(2**63)), device):
+            network: Any = super()._train(problem, device, rng)
+        network.forget_graph()  # a layer's cache would stay on the device
+        return network
 
     # Some modules draw random numbers even when they are not training.
     def _predict_nodes(self, data: NodeData) -> np.ndarray:
-        with borrowed_generator(0):
+        with borrowed_generator(0, self._prediction_device(data)):
             return super()._predict_nodes(data)
 
     def _embed_nodes(self, data: NodeData) -> np.ndarray:
-        with borrowed_generator(0):
+        with borrowed_generator(0, self._prediction_device(data)):
             return super()._embed_nodes(data)
 
     def _build_network(

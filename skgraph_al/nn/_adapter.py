@@ -9,10 +9,14 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
+from skgraph_al._memory import require_memory
 from skgraph_al._tensors import as_tensor
 from skgraph_al.graph import Graph
-from skgraph_al.nn._network import GraphNetwork, ReceptiveField
+from skgraph_al.nn._field import ReceptiveField
+from skgraph_al.nn._network import GraphNetwork
 from skgraph_al.nn._random import Dropout
+
+_BYTES_PER_EDGE = 36
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class ModuleAdapter(GraphNetwork):
     With `use_weights`, a graph whose weights are not all 1 also passes `edge_weight=`.
     """
 
+    is_local = False
+
     def __init__(self, module: torch.nn.Module, n_classes: int, use_weights: bool) -> None:
         super().__init__()
         self.module, self.n_classes, self.use_weights = module, n_classes, use_weights
@@ -65,11 +71,17 @@ class ModuleAdapter(GraphNetwork):
     ) -> EdgeListField:
         """Return the whole graph with dense features, in copies that the module may change."""
         self.forget_graph()
+        require_memory(
+            4 * np.prod(features.shape, dtype=float) + _BYTES_PER_EDGE * graph.adjacency.nnz,
+            "A torch module's dense features and edge list",
+            "This library's own networks keep both sparse.",
+        )
         edges = graph.adjacency.tocoo(copy=True)
         is_weighted = self.use_weights and (edges.data != 1).any()
         return EdgeListField(
             as_tensor(features.toarray() if sp.issparse(features) else features.copy(), device),
             [],
+            np.arange(graph.n_nodes),
             as_tensor(np.vstack(edges.coords).astype(np.int64), device),
             as_tensor(edges.data, device) if is_weighted else None,
             slice(None) if nodes is None else as_tensor(nodes, device),

@@ -1,5 +1,7 @@
 """The attention-based graph neural network of Thekumparampil et al. (2018)."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,43 +9,68 @@ import scipy.sparse as sp
 import torch
 
 from skgraph_al.graph import Graph
+from skgraph_al.nn._attention import attend, row_softmax, row_softmax_gradient
+from skgraph_al.nn._field import ReceptiveField
 from skgraph_al.nn._linear import Linear
-from skgraph_al.nn._network import GraphNetwork, ReceptiveField
+from skgraph_al.nn._network import GraphNetwork
 from skgraph_al.nn._random import Dropout
-from skgraph_al.nn._softmax import edge_softmax
-from skgraph_al.nn._sparse import SparseMatrix, edge_products
+from skgraph_al.nn._sparse import SparseMatrix
+
+# Cosines lie in [-1, 1], so below this |β| their softmax needs no shift to stay within float32.
+_LARGEST_BETA = 50.0
 
 
-class _UnitRows(torch.autograd.Function):
-    """`torch.nn.functional.normalize` with its gradient in a third of the passes."""
+class _CosineSoftmax(torch.autograd.Function):
+    """The attention as one step for autograd, whose own steps take longer than the arithmetic.
 
-    @staticmethod
-    def forward(ctx: Any, states: torch.Tensor) -> torch.Tensor:
-        lengths = torch.linalg.vector_norm(states, dim=1, keepdim=True)
-        # ReLU can leave a row of zeros, whose cosines are then 0.
-        scales = lengths.clamp_min_(1e-7).reciprocal_()
-        directions = states * scales
-        ctx.save_for_backward(directions, scales)
-        return directions
+    `directions` are the `states` times `scales`, which make each row one long.
+    """
 
     @staticmethod
-    def backward(ctx: Any, *gradients: torch.Tensor) -> torch.Tensor:
-        directions, scales = ctx.saved_tensors
-        along = (gradients[0] * directions).sum(dim=1, keepdim=True)
-        return gradients[0].addcmul(directions, along, value=-1).mul_(scales)
+    def forward(
+        ctx: Any,
+        states: torch.Tensor,
+        beta: torch.Tensor,
+        directions: torch.Tensor,
+        scales: torch.Tensor,
+        operator: SparseMatrix,
+    ) -> torch.Tensor:
+        pattern, beta = operator.pattern, beta.clamp(-_LARGEST_BETA, _LARGEST_BETA)
+        cosines = pattern.sampled_product(directions[pattern.outputs], directions)
+        shares = row_softmax(pattern, beta * cosines, operator.values)
+        ctx.operands = pattern, beta, directions, scales, cosines
+        ctx.save_for_backward(shares)
+        return shares
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        pattern, beta, directions, scales, cosines = ctx.operands
+        of_scores = row_softmax_gradient(pattern, ctx.saved_tensors[0], gradients[0])
+        of_beta = of_scores.dot(cosines)
+        of_directions = pattern.transposed_product(of_scores, directions[pattern.outputs])
+        of_directions[pattern.outputs].add_(pattern.product(of_scores, directions))
+        along = (of_directions * directions).sum(dim=1, keepdim=True)
+        return of_directions.sub_(directions * along).mul_(beta * scales), of_beta, None, None, None
 
 
 class CosineAttention(torch.nn.Module):
-    """P_ij = softmax over j ∈ N(i) ∪ {i} of β cos(h_i, h_j), with one learnt number β."""
+    """H' = P H, where P_ij = softmax over j ∈ N(i) ∪ {i} of β cos(h_i, h_j), and β is learnt."""
 
     def __init__(self) -> None:
         super().__init__()
         self.beta = torch.nn.Parameter(torch.ones((), dtype=torch.float32))
 
-    def forward(self, states: torch.Tensor, operator: SparseMatrix) -> SparseMatrix:
-        """Return P, in the operator's shape."""
-        cosines = edge_products(operator.pattern, _UnitRows.apply(states))
-        return operator.with_values(edge_softmax(operator, self.beta * cosines))
+    def attention(self, states: torch.Tensor) -> Callable[[SparseMatrix], torch.Tensor]:
+        """Return a function that gives the values of P on an operator."""
+        values = states.detach()
+        # ReLU can leave a row of zeros, whose cosines are then 0.
+        lengths = torch.linalg.vector_norm(values, dim=1, keepdim=True)
+        scales = lengths.clamp_min_(1e-7).reciprocal_()
+        return partial(_CosineSoftmax.apply, states, self.beta, values * scales, scales)
+
+    def forward(self, states: torch.Tensor, operator: SparseMatrix) -> torch.Tensor:
+        """Return the new states of the operator's output nodes."""
+        return attend(operator, self.attention(states), states)
 
 
 class AGNN(GraphNetwork):
@@ -71,22 +98,29 @@ class AGNN(GraphNetwork):
         """Return the attention at β = 0."""
         return graph.random_walk
 
-    def propagate(
-        self, field: ReceptiveField, dropout: Dropout
-    ) -> tuple[list[torch.Tensor], list[SparseMatrix]]:
-        """Return the states before the first hop and after each, and each hop's attention."""
-        states = [self.first(dropout(field.features)).relu_()]
-        attention = []
-        layers = [None] * (self.n_hops - len(self.layers)) + list(self.layers)
-        for layer, operator in zip(layers, field.operators, strict=True):
-            attention.append(operator if layer is None else layer(states[-1], operator))
-            states.append(attention[-1] @ states[-1])
-        return states, attention
-
     def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
         """Return the logits of the field's output nodes."""
-        return self.last(dropout(self.propagate(field, dropout)[0][-1]))
+        return self.last(dropout(self._propagate(field, dropout)))
 
     def embed(self, field: ReceptiveField) -> torch.Tensor:
         """Return the states after the last hop."""
-        return self.propagate(field, Dropout())[0][-1]
+        return self._propagate(field, Dropout())
+
+    def attention(self, field: ReceptiveField) -> list[sp.csr_array]:
+        """Return each hop's P."""
+        states, matrices = self.first(field.features).relu_(), []
+        for layer, operator in self._hops(field):
+            values = operator.values if layer is None else layer.attention(states)(operator)
+            matrices.append(operator.pattern.to_scipy(values))
+            states = operator.with_values(values) @ states
+        return matrices
+
+    def _propagate(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
+        states = self.first(dropout(field.features)).relu_()
+        for layer, operator in self._hops(field):
+            states = operator @ states if layer is None else layer(states, operator)
+        return states
+
+    def _hops(self, field: ReceptiveField) -> Iterator[tuple[Any, SparseMatrix]]:
+        layers = [None] * (self.n_hops - len(self.layers)) + list(self.layers)
+        return zip(layers, field.operators, strict=True)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from skgraph_al.nn._field import ReceptiveField
 from skgraph_al.nn._linear import Linear
-from skgraph_al.nn._network import GraphNetwork, ReceptiveField
+from skgraph_al.nn._network import GraphNetwork
 from skgraph_al.nn._random import Dropout
 
 # A dense entry costs under a tenth of a sparse one. The limit also keeps memory linear in edges.
@@ -33,6 +34,11 @@ class APPNP(GraphNetwork):
         self.layers = torch.nn.ModuleList(Linear(*pair, rng) for pair in pairwise(sizes))
         self.n_hops, self.restart = n_hops, restart
 
+    def walk_lengths(self) -> np.ndarray:
+        """Return the weights of the operator whose single step is worth all the hops."""
+        survivals = (1 - self.restart) ** np.arange(self.n_hops)
+        return -np.diff(survivals, append=0)
+
     def condense(self, field: ReceptiveField) -> ReceptiveField:
         """Return the output nodes' PageRank scores in place of the hops, if they are few."""
         first, last = field.operators[0], field.operators[-1]
@@ -44,7 +50,7 @@ class APPNP(GraphNetwork):
         probe = first.values.new_zeros((n_inputs, n_outputs), requires_grad=True)
         with torch.enable_grad():
             (scores,) = torch.autograd.grad(self._propagate(probe, field).trace(), probe)
-        return PageRankField(field.features, [], scores.T.contiguous())
+        return PageRankField(field.features, [], field.nodes, scores.T.contiguous())
 
     def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
         """Return the logits of the field's output nodes."""
@@ -67,6 +73,6 @@ class APPNP(GraphNetwork):
             return (states.T @ field.scores.T).T
         restarts = self.restart * states.contiguous()
         for operator in field.operators:
-            restarts = restarts[: operator.pattern.shape[0]]
+            restarts = restarts[operator.pattern.outputs]
             states = restarts.add(operator @ states, alpha=1 - self.restart)
         return states

@@ -1,17 +1,49 @@
 """The graph attention network of Veličković et al. (ICLR 2018)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 import torch
-from torch.nn.functional import elu, leaky_relu
+from torch.nn.functional import elu, leaky_relu_
 
 from skgraph_al.graph import Graph
+from skgraph_al.nn._attention import attend, row_softmax, row_softmax_gradient
+from skgraph_al.nn._linear import transform
 from skgraph_al.nn._network import LayerStack
 from skgraph_al.nn._random import Dropout, glorot
-from skgraph_al.nn._softmax import edge_softmax
 from skgraph_al.nn._sparse import SparseMatrix
+
+_SLOPE = 0.2
+
+
+class _AdditiveSoftmax(torch.autograd.Function):
+    """The attention, in the order of the heads' stack, as one step for autograd.
+
+    `sources` and `targets` hold each node's terms of the score, with a column per head.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any, sources: torch.Tensor, targets: torch.Tensor, operator: SparseMatrix
+    ) -> torch.Tensor:
+        stack = ctx.stack = operator.pattern.per_head(sources.shape[1])
+        scores = sources.view(-1).index_select(0, stack.columns)
+        scores += targets.T.flatten().index_select(0, stack.rows)
+        leaky_relu_(scores, _SLOPE)
+        shares = row_softmax(stack, scores - stack.over_rows("max", scores), operator.values)
+        ctx.n_heads = sources.shape[1]
+        ctx.save_for_backward(scores, shares)
+        return shares
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:
+        (scores, shares), stack = ctx.saved_tensors, ctx.stack
+        of_scores = row_softmax_gradient(stack, shares, gradients[0])
+        of_sums = torch.ops.aten.leaky_relu_backward(of_scores, scores, _SLOPE, True)
+        of_sources = stack.sum_columns(of_sums).view(-1, ctx.n_heads)
+        return of_sources, stack.reduce_rows("sum", of_sums).view(ctx.n_heads, -1).T, None
 
 
 class GraphAttention(torch.nn.Module):
@@ -31,15 +63,18 @@ class GraphAttention(torch.nn.Module):
         self, states: SparseMatrix | torch.Tensor, operator: SparseMatrix, dropout: Dropout
     ) -> torch.Tensor:
         """Return the new states of the operator's output nodes."""
-        states = dropout(states) @ self.weight
-        n_heads, n_outputs = len(self.source), operator.pattern.shape[0]
-        stack = operator.pattern.per_head(n_heads)
-        # Both halves of the score are computed per node, in the stack's order, and then gathered.
-        sources = (states @ _per_head(self.source).T).reshape(-1)
-        targets = (_per_head(self.target) @ states[:n_outputs].T).reshape(-1)
-        scores = sources.index_select(0, stack.by_row[0]) + targets.index_select(0, stack.rows)
-        attention = edge_softmax(operator, leaky_relu(scores, 0.2).view(n_heads, -1))
-        return operator.with_values(dropout(attention)) @ states + self.bias
+        states = transform(dropout(states), self.weight).contiguous()
+        n_heads = len(self.source)
+        # Both terms of a score are computed per node, and then gathered.
+        terms = states @ _per_head(torch.stack([self.source, self.target]))
+        sources, targets = terms.chunk(2, dim=1)
+        sources = sources.contiguous()
+
+        def attention(block: SparseMatrix) -> torch.Tensor:
+            shares = dropout(_AdditiveSoftmax.apply(sources, targets[block.pattern.outputs], block))
+            return shares if n_heads == 1 else shares.view(n_heads, -1)
+
+        return attend(operator, attention, states, n_heads) + self.bias
 
 
 class GAT(LayerStack):
@@ -61,6 +96,5 @@ class GAT(LayerStack):
 
 
 def _per_head(vectors: torch.Tensor) -> torch.Tensor:
-    """Return (n_heads, n_heads × width), each head's vector in its own columns and 0 elsewhere."""
-    identity = torch.eye(len(vectors), dtype=vectors.dtype, device=vectors.device)
-    return (identity[:, :, None] * vectors).flatten(1)
+    """From (2, n_heads, width), return a column per vector, which is 0 outside its head's rows."""
+    return torch.diag_embed(vectors.permute(2, 0, 1), dim1=0, dim2=3).flatten(2).flatten(0, 1)

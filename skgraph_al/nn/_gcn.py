@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,17 +20,19 @@ class GraphConvolution(torch.nn.Module):
         self.weight = glorot(n_inputs, n_outputs, rng)
         self.bias = torch.nn.Parameter(torch.zeros(n_outputs, dtype=torch.float32))
 
-    def forward(
-        self, states: SparseMatrix | torch.Tensor, operator: SparseMatrix, dropout: Dropout
-    ) -> torch.Tensor:
+    def forward(self, states: Any, operator: SparseMatrix | None, dropout: Dropout) -> torch.Tensor:
         """Return the new states of the operator's output nodes."""
-        states, (n_outputs, n_inputs) = dropout(states), operator.pattern.shape
+        states = dropout(states)
+        if operator is None:
+            return (states @ self.weight).add_(self.bias)
         # Two quicker ways to the same result, for training, where nothing watches the messages.
         if self.training and isinstance(states, SparseMatrix):
-            return chained_product(operator, states, self.weight) + self.bias
-        if self.training and isinstance(states, torch.Tensor) and 3 * n_outputs < n_inputs:
+            return chained_product(operator, states, self.weight).add_(self.bias)
+        n_outputs, n_inputs = operator.pattern.shape
+        is_widening = self.weight.shape[0] < self.weight.shape[1]
+        if self.training and (3 * n_outputs < n_inputs or is_widening):
             return torch.addmm(self.bias, operator @ states, self.weight)
-        return operator @ (states @ self.weight) + self.bias
+        return (operator @ (states @ self.weight)).add_(self.bias)
 
 
 class GCN(LayerStack):
@@ -38,8 +41,10 @@ class GCN(LayerStack):
     With `linear`, nothing comes between them: the graph linear network, GLN.
     """
 
+    n_feature_hops = 1
+
     def __init__(
         self, sizes: Sequence[int], rng: np.random.Generator, linear: bool = False
     ) -> None:
         layers = [GraphConvolution(*pair, rng) for pair in pairwise(sizes)]
-        super().__init__(layers, None if linear else torch.relu)
+        super().__init__(layers, None if linear else torch.relu_)

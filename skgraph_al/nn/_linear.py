@@ -3,11 +3,32 @@
 import numpy as np
 import torch
 
+from skgraph_al._memory import row_blocks
 from skgraph_al.nn._random import glorot
 from skgraph_al.nn._sparse import SparseMatrix
 
 # With fewer output columns, BLAS is up to five times faster on the transposed product.
 _NARROW = 16
+
+
+def transform(states: SparseMatrix | torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    """Return states @ weight, in whichever memory layout is quickest."""
+    if isinstance(states, torch.Tensor) and weight.shape[1] < _NARROW:
+        return (weight.T.contiguous() @ states.T).T
+    return states @ weight
+
+
+def steady_transform(states: SparseMatrix | torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    """Return states @ weight for a prediction, each row the same wherever it stands.
+
+    In float32, BLAS rounds a row by its place. So blocks of rows are multiplied in float64.
+    """
+    if isinstance(states, SparseMatrix):
+        return states @ weight
+    result, precise = states.new_empty(len(states), weight.shape[1]), weight.double()
+    for rows in row_blocks(len(states), max(weight.shape)):
+        result[rows] = states[rows].double() @ precise
+    return result
 
 
 class Linear(torch.nn.Module):
@@ -20,6 +41,4 @@ class Linear(torch.nn.Module):
 
     def forward(self, states: SparseMatrix | torch.Tensor) -> torch.Tensor:
         """Return the new states."""
-        if isinstance(states, torch.Tensor) and self.weight.shape[1] < _NARROW:
-            return torch.addmm(self.bias[:, None], self.weight.T.contiguous(), states.T).T
-        return (states @ self.weight).add_(self.bias)
+        return transform(states, self.weight) + self.bias

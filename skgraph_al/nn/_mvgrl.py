@@ -1,13 +1,13 @@
 """Contrastive multi-view representation learning, MVGRL (Hassani and Khasahmadi, ICML 2020)."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 from torch.nn.functional import prelu, softplus
-from tqdm.auto import trange
 
+from skgraph_al._progress import progress
 from skgraph_al.graph import Graph
 from skgraph_al.nn._adam import Adam
 from skgraph_al.nn._diffusion import sparse_diffusion
@@ -17,6 +17,10 @@ from skgraph_al.nn._sparse import as_operand
 
 BATCH_SIZE = 256
 LEARNING_RATE = 1e-3
+# With sparse features, weights come before the sum over senders, unless a hub brings too many.
+_MOST_SENDERS = 2**15
+_COLUMNS_AT_ONCE = 64
+_CPU = torch.device("cpu")
 
 
 class ViewEncoder(torch.nn.Module):
@@ -27,11 +31,22 @@ class ViewEncoder(torch.nn.Module):
         self.linear = Linear(n_features, width, rng)
         self.slope = torch.nn.Parameter(torch.full((1,), 0.25, dtype=torch.float32))
 
-    def forward(self, operator: sp.csr_array, features: Any) -> torch.Tensor:
-        """Return the states of the operator's rows."""
+    def forward(self, rows: sp.csr_array, features: Any) -> torch.Tensor:
+        """Return the states of some `rows` of the operator."""
         device = self.slope.device
-        sent = as_operand(features, device) @ self.linear.weight
-        return prelu(as_operand(operator, device) @ sent + self.linear.bias, self.slope)
+        if not sp.issparse(features):
+            sums = as_operand(rows, _CPU) @ as_operand(features, _CPU)
+            return prelu(self.linear(sums.to(device)), self.slope)
+        used, columns = np.unique(rows.indices, return_inverse=True)
+        if len(used) > _MOST_SENDERS:
+            return prelu(self.linear(as_operand(rows @ features, device)), self.slope)
+        operator = sp.csr_array((rows.data, columns, rows.indptr), (rows.shape[0], len(used)))
+        return self.states(as_operand(operator, device), as_operand(features[used], device))
+
+    def states(self, operator: Any, features: Any, columns: slice = slice(None)) -> torch.Tensor:
+        """Return some `columns` of the states, from operands on the device."""
+        sent = features @ self.linear.weight[:, columns]
+        return prelu((operator @ sent).add_(self.linear.bias[columns]), self.slope)
 
 
 class MVGRL(torch.nn.Module):
@@ -46,12 +61,17 @@ class MVGRL(torch.nn.Module):
         self.restart = restart
 
     def pretrain(
-        self, graph: Graph, features: Any, n_steps: int, rng: np.random.Generator, verbose: bool
+        self,
+        graph: Graph,
+        features: Any,
+        n_steps: int,
+        rng: np.random.Generator,
+        verbose: bool | None,
     ) -> None:
         """Learn without labels, from one random batch of nodes per step."""
         parameters: list[torch.Tensor] = list(self.parameters())
         optimizer = Adam(parameters, LEARNING_RATE, 0.0)
-        for _ in trange(n_steps, unit="step", leave=False, disable=not verbose):
+        for _ in progress(range(n_steps), unit="step", verbose=verbose):
             nodes = rng.choice(graph.n_nodes, min(BATCH_SIZE, graph.n_nodes), replace=False)
             loss = self.loss(graph, features, nodes, rng.permutation(graph.n_nodes))
             optimizer.step(torch.autograd.grad(loss, parameters))
@@ -66,11 +86,11 @@ class MVGRL(torch.nn.Module):
         states = []
         for encoder, view in zip(self.encoders, self._views(graph), strict=True):
             rows = view[nodes]
-            shuffled = sp.csr_array((rows.data, shuffle[rows.indices], rows.indptr), rows.shape)
-            both = sp.vstack([rows, shuffled], format="csr")
-            used, columns = np.unique(both.indices, return_inverse=True)
-            operator = sp.csr_array((both.data, columns, both.indptr), (both.shape[0], len(used)))
-            states.append(encoder(operator, features[used]))
+            shuffled = sp.csr_array(
+                (rows.data, shuffle[rows.indices].astype(rows.indptr.dtype), rows.indptr),
+                rows.shape,
+            )
+            states.append(encoder(sp.vstack([rows, shuffled], format="csr"), features))
         summaries = [each[: len(nodes)].mean(dim=0).sigmoid() for each in states]
         scores = torch.stack(
             [
@@ -83,12 +103,16 @@ class MVGRL(torch.nn.Module):
 
     def embed(self, graph: Graph, features: Any) -> np.ndarray:
         """Return the sum of both views' states for all nodes."""
+        device, width = self.discriminator.device, len(self.discriminator)
+        embeddings = np.zeros((graph.n_nodes, width), dtype=np.float32)
+        features, encoders = as_operand(features, device), cast(Any, self.encoders)
         with torch.no_grad():
-            local, diffused = (
-                encoder(view, features)
-                for encoder, view in zip(self.encoders, self._views(graph), strict=True)
-            )
-            return (local + diffused).cpu().numpy()
+            for encoder, view in zip(encoders, self._views(graph), strict=True):
+                operator = as_operand(view, device)
+                for start in range(0, width, _COLUMNS_AT_ONCE):
+                    part = slice(start, start + _COLUMNS_AT_ONCE)
+                    embeddings[:, part] += encoder.states(operator, features, part).cpu().numpy()
+        return embeddings
 
     def _views(self, graph: Graph) -> tuple[sp.csr_array, sp.csr_array]:
         key = "sparse_diffusion", self.restart

@@ -1,7 +1,6 @@
-"""What a network must provide, and the part of the graph that it runs on."""
+"""What a network must provide."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,53 +8,26 @@ import scipy.sparse as sp
 import torch
 
 from skgraph_al.graph import Graph
+from skgraph_al.nn._field import ReceptiveField
 from skgraph_al.nn._random import Dropout
-from skgraph_al.nn._sparse import SparseMatrix, as_operand
-
-
-@dataclass(frozen=True)
-class ReceptiveField:
-    """The inputs that decide a network's output at some nodes, and nothing else.
-
-    The operators are sliced from the whole graph's, so outputs and gradients are exact.
-
-    Attributes
-    ----------
-    features : SparseMatrix or Tensor
-        One row per input of the first operator.
-    operators : list of SparseMatrix
-        One per hop, of shape (outputs, inputs). An operator's outputs are its first inputs. Every
-        message of a network passes through `operator @ states`, for attention after
-        `operator.with_values`, so a subclass put in their place can watch or gate each edge.
-    """
-
-    features: SparseMatrix | torch.Tensor
-    operators: list[SparseMatrix]
-
-    @classmethod
-    def of(
-        cls,
-        nodes: np.ndarray | None,
-        network: "GraphNetwork",
-        graph: Graph,
-        features: Any,
-        device: torch.device,
-    ) -> "ReceptiveField":
-        """Return the field of the distinct `nodes`, or of all nodes for None."""
-        whole = network.operator(graph)
-        if nodes is None:
-            return cls(as_operand(features, device), [as_operand(whole, device)] * network.n_hops)
-        operators: list[SparseMatrix] = []
-        for _ in range(network.n_hops):
-            operator, nodes = _slice(whole, nodes)
-            operators.insert(0, SparseMatrix.from_scipy(operator, device))
-        return cls(as_operand(features[nodes], device), operators)
 
 
 class GraphNetwork(torch.nn.Module):
-    """A network for the shared training loop: `n_hops` rounds of messages, then class scores."""
+    """A network for the shared training loop: `n_hops` rounds of messages, then class scores.
+
+    Attributes
+    ----------
+    n_hops : int
+    n_feature_hops : int
+        How many of the first hops are linear in the features. For training on dense features they
+        may be applied beforehand, and `forward` then gets that many fewer operators.
+    is_local : bool
+        Whether `n_hops` hops decide a node's output, so that part of the graph is enough.
+    """
 
     n_hops: int
+    n_feature_hops = 0
+    is_local = True
 
     def operator(self, graph: Graph) -> sp.csr_array:
         """Return the matrix whose entry (i, j) weighs the message from j to i."""
@@ -65,7 +37,14 @@ class GraphNetwork(torch.nn.Module):
         self, nodes: np.ndarray | None, graph: Graph, features: Any, device: torch.device
     ) -> ReceptiveField:
         """Return what `forward` needs for the distinct `nodes`, or for all nodes for None."""
-        return ReceptiveField.of(nodes, self, graph, features, device)
+        operator = self.operator(graph)
+        if nodes is None:
+            return ReceptiveField.whole(operator, self.n_hops, features, device)
+        return ReceptiveField.of(nodes, [operator.__getitem__] * self.n_hops, features, device)
+
+    def walk_lengths(self) -> np.ndarray | None:
+        """Return weights c if one operator, Σ_t c[t − 1] Â^t, can stand for all hops."""
+        return None
 
     def condense(self, field: ReceptiveField) -> ReceptiveField:
         """Return a field with the same outputs that is quicker to run again and again.
@@ -84,7 +63,10 @@ class GraphNetwork(torch.nn.Module):
 
 
 class LayerStack(GraphNetwork):
-    """One layer per hop, each called as `layer(states, operator, dropout)`."""
+    """One layer per hop, each called as `layer(states, operator, dropout)`.
+
+    The operator is None for a hop that has been applied to the features.
+    """
 
     def __init__(
         self, layers: Iterable[torch.nn.Module], activation: Callable[[Any], Any] | None
@@ -94,32 +76,19 @@ class LayerStack(GraphNetwork):
         self.activation = activation
         self.n_hops = len(self.layers)
 
-    def states(self, field: ReceptiveField, dropout: Dropout) -> list[torch.Tensor]:
-        """Return each layer's output, activated but for the last."""
-        states: list[Any] = [field.features]
-        for layer, operator in zip(self.layers, field.operators, strict=True):
-            output = layer(states[-1], operator, dropout)
-            is_hidden = len(states) < self.n_hops
-            states.append(self.activation(output) if is_hidden and self.activation else output)
-        return states[1:]
-
     def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
         """Return the logits of the field's output nodes."""
-        return self.states(field, dropout)[-1]
+        return self._states(field, dropout, self.n_hops)
 
     def embed(self, field: ReceptiveField) -> torch.Tensor:
         """Return the last layer's input, or a single layer's output."""
-        return self.states(field, Dropout())[-2:][0]
+        return self._states(field, Dropout(), max(self.n_hops - 1, 1))
 
-
-def _slice(operator: sp.csr_array, outputs: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
-    """Return the rows of `outputs` over the columns that they use, and those columns' nodes."""
-    rows = operator[outputs]
-    is_neighbor = np.zeros(operator.shape[1], dtype=bool)
-    is_neighbor[rows.indices] = True
-    is_neighbor[outputs] = False
-    inputs = np.concatenate([outputs, np.flatnonzero(is_neighbor)])
-    column_of = np.empty(operator.shape[1], dtype=rows.indices.dtype)
-    column_of[inputs] = np.arange(len(inputs))
-    shape = len(outputs), len(inputs)
-    return sp.csr_array((rows.data, column_of[rows.indices], rows.indptr), shape=shape), inputs
+    def _states(self, field: ReceptiveField, dropout: Dropout, n_layers: int) -> torch.Tensor:
+        states: Any = field.features
+        operators = [None] * (self.n_hops - len(field.operators)) + field.operators
+        for depth, layer, operator in zip(range(n_layers), self.layers, operators, strict=False):
+            states = layer(states, operator, dropout)
+            if self.activation and depth < self.n_hops - 1:
+                states = self.activation(states)
+        return states

@@ -9,14 +9,22 @@ from typing import Any
 import numpy as np
 import torch
 
+from skgraph_al._memory import require_memory
 from skgraph_al.nn._sparse import SparseMatrix
 
+# A weight, its gradient, Adam's two moments, its running mean and its best value.
+_BYTES_PER_WEIGHT = 24
 _N_WINDOWS = 2**16
 _GLOBAL_GENERATOR = threading.RLock()
 
 
 def glorot(n_inputs: int, n_outputs: int, rng: np.random.Generator) -> torch.nn.Parameter:
     """Return a weight matrix with Glorot and Bengio's uniform start."""
+    require_memory(
+        _BYTES_PER_WEIGHT * n_inputs * n_outputs,
+        f"Training {n_inputs:,} by {n_outputs:,} weights",
+        "Lower hidden_size.",
+    )
     limit = math.sqrt(6 / (n_inputs + n_outputs))
     weights = rng.uniform(-limit, limit, (n_inputs, n_outputs)).astype(np.float32)
     return torch.nn.Parameter(torch.from_numpy(weights))
@@ -62,7 +70,9 @@ class Dropout:
         rng = self._rng = self._rng or np.random.default_rng()
         size = like.numel()
         if size + _N_WINDOWS > self._factors.numel():
-            is_kept = rng.random(size + _N_WINDOWS, dtype=np.float32) >= self._rate
+            # Sampled fields vary in size, and some room saves drawing again for each larger one.
+            n_factors = size + _N_WINDOWS + size // _N_WINDOWS * _N_WINDOWS // 8
+            is_kept = rng.random(n_factors, dtype=np.float32) >= self._rate
             self._factors = torch.from_numpy(is_kept / np.float32(1 - self._rate)).to(self._device)
         start = int(rng.random() * _N_WINDOWS)
         window = self._factors[start : start + size]

@@ -9,6 +9,7 @@ import torch
 from sklearn.preprocessing import normalize
 
 from skgraph_al.graph import Graph
+from skgraph_al.nn._linear import steady_transform, transform
 from skgraph_al.nn._network import LayerStack
 from skgraph_al.nn._random import Dropout, glorot
 from skgraph_al.nn._sparse import SparseMatrix
@@ -26,24 +27,17 @@ class MeanAggregation(torch.nn.Module):
         self, states: SparseMatrix | torch.Tensor, operator: SparseMatrix, dropout: Dropout
     ) -> torch.Tensor:
         """Return the new states of the operator's output nodes."""
-        states = dropout(states)
-        if self.training or isinstance(states, SparseMatrix):
-            both = states @ self.weight
-        else:
-            # In float32, BLAS rounds a row by where it stands, so a prediction would depend on it.
-            both = (states.double() @ self.weight.double()).to(states.dtype)
-        own, sent = both.chunk(2, dim=1)
-        return own[: operator.pattern.shape[0]] + operator @ sent + self.bias
+        product = transform if self.training else steady_transform
+        own, sent = product(dropout(states), self.weight).chunk(2, dim=1)
+        return (operator @ sent).add_(own[operator.pattern.outputs]).add_(self.bias)
 
 
 class GraphSAGE(LayerStack):
     """Mean aggregations through the widths in `sizes`, with ReLU between them."""
 
     def __init__(self, sizes: Sequence[int], rng: np.random.Generator) -> None:
-        super().__init__([MeanAggregation(*pair, rng) for pair in pairwise(sizes)], torch.relu)
+        super().__init__([MeanAggregation(*pair, rng) for pair in pairwise(sizes)], torch.relu_)
 
     def operator(self, graph: Graph) -> sp.csr_array:
         """Return the weighted mean over neighbours, which is 0 for a node that has none."""
-        return graph.derived(
-            "neighbor_mean", lambda: sp.csr_array(normalize(graph.adjacency.T.tocsr(), "l1"))
-        )
+        return graph.derived("neighbor_mean", lambda: sp.csr_array(normalize(graph.incoming, "l1")))

@@ -3,8 +3,9 @@
 import numpy as np
 import torch
 
-from skgraph_al.nn._linear import Linear
-from skgraph_al.nn._network import GraphNetwork, ReceptiveField
+from skgraph_al.nn._field import ReceptiveField
+from skgraph_al.nn._linear import Linear, steady_transform, transform
+from skgraph_al.nn._network import GraphNetwork
 from skgraph_al.nn._random import Dropout
 
 
@@ -19,11 +20,16 @@ class SGC(GraphNetwork):
     ) -> None:
         super().__init__()
         self.linear = Linear(n_features, n_classes, rng)
-        self.n_hops = n_hops
+        self.n_hops = self.n_feature_hops = n_hops
+
+    def walk_lengths(self) -> np.ndarray:
+        """Return the weights of Â^k."""
+        return np.eye(self.n_hops)[-1]
 
     def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
         """Return the logits of the field's output nodes."""
-        states = dropout(field.features) @ self.linear.weight
+        product = transform if self.training else steady_transform
+        states = product(dropout(field.features), self.linear.weight)
         for operator in field.operators:
             states = operator @ states
         return states + self.linear.bias

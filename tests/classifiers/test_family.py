@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+import torch
 from modAL.models import ActiveLearner
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -12,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 import skgraph_al as sk
 from skgraph_al.datasets import load_npz
-from skgraph_al.nn import MVGRL, predict_logits
+from skgraph_al.nn import MVGRL, Dropout
 from skgraph_al.strategies import IGP, answer_targets, propose_class
 
 
@@ -65,7 +66,8 @@ def test_linear_networks_are_linear(toy, known, kind):
     model = kind(toy.adjacency, toy.features, max_iter=10, random_state=0)
     model.fit(known, toy.labels[known])
     graph, x = model.influence().graph, model.node_features().matrix
-    plus, minus, zero = (predict_logits(model.network_, graph, x * s) for s in (1, -1, 0))
+    fields = (model.network_.field(None, graph, x * s, torch.device("cpu")) for s in (1, -1, 0))
+    plus, minus, zero = (model.network_(field, Dropout()).detach() for field in fields)
     assert_allclose(plus + minus, 2 * zero, atol=1e-5)
 
 

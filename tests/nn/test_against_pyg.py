@@ -96,7 +96,9 @@ def test_outputs_and_gradients_agree(name, directed):
     edges = graph.adjacency.tocoo()
     inputs = features, np.vstack(edges.coords).astype(np.int64), edges.data
     expected = theirs(network, *map(torch.tensor, inputs))
-    ours = network(nn.whole_field(network, graph, sp.csr_array(features)), nn.Dropout())
+    ours = network(
+        network.field(None, graph, sp.csr_array(features), torch.device("cpu")), nn.Dropout()
+    )
     assert_close(ours, expected)
     gradients = (torch.autograd.grad(out.sin().sum(), parameters) for out in (ours, expected))
     assert_close(*gradients, rtol=1e-4, atol=1e-4)

@@ -11,10 +11,10 @@ from torch.testing import assert_close
 
 from skgraph_al import nn
 from skgraph_al.graph import Influence, read_graph
-from skgraph_al.nn._softmax import edge_softmax
 
 CPU = torch.device("cpu")
 NETWORKS = {
+    "GCN": lambda depth, rng: nn.GCN([6, *[7] * depth], rng),
     "GLN": lambda depth, rng: nn.GCN([6, *[5] * depth], rng, linear=True),
     "SGC": lambda depth, rng: nn.SGC(6, 3, depth, rng),
     "APPNP": lambda depth, rng: nn.APPNP([6, 5, 3], 2 * depth, 0.2, rng),
@@ -39,7 +39,7 @@ def test_the_receptive_field_gives_the_whole_graphs_gradients(name, seed, depth,
     field = network.field(nodes, graph, sp.csr_array(features) if sparse else features, CPU)
     for each in (field, network.condense(field)):
         part = network(each, nn.Dropout())
-        whole = network(nn.whole_field(network, graph, features), nn.Dropout())[nodes]
+        whole = network(network.field(None, graph, features, CPU), nn.Dropout())[nodes]
         assert_close(part, whole)
         gradients = (torch.autograd.grad(out.sin().sum(), parameters) for out in (part, whole))
         assert_close(*gradients, rtol=1e-4, atol=1e-4)
@@ -79,10 +79,19 @@ def test_appnp_multiplies_out_its_hops_for_few_nodes_only():
     assert network.condense(many) is many
 
 
-def test_attention_counts_weights_and_survives_huge_scores():
+@pytest.mark.parametrize("name", ["AGNN", "GAT"])
+def test_attention_counts_weights_and_survives_huge_scores(name):
+    network = NETWORKS[name](1, np.random.default_rng(0))
+    (layer,) = network.layers
+    with torch.no_grad():
+        for parameter in layer.parameters():
+            parameter *= 1e4 if parameter is not getattr(layer, "weight", None) else 1
     operator = nn.SparseMatrix.from_scipy(sp.csr_array([[2, 1, 0], [0, 1, 1]], dtype="f"), CPU)
-    shares = edge_softmax(operator, torch.tensor([1e3, 1e3, -1e4, 0]))
-    assert_close(shares, torch.tensor([2 / 3, 1 / 3, 0, 1]), atol=1e-4, rtol=0)
+    states, seen = torch.eye(6)[[0, 0, 1]], []
+    operator.with_values = lambda values: seen.append(values.detach()) or operator
+    layer(states, operator, *[nn.Dropout()] * (name == "GAT"))
+    assert_close(seen[0][:2], torch.tensor([2 / 3, 1 / 3]))
+    assert_close(seen[0][2:].sort().values, torch.tensor([0.0, 1]))
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -93,6 +102,7 @@ def test_the_sparse_diffusion_tends_to_the_exact_one(directed, monkeypatch):
     assert moved < 0.15 * exact.sum()
     for name in ("_SMALLEST_PUSH", "_SMALLEST_ENTRY"):
         monkeypatch.setattr(f"skgraph_al.nn._diffusion.{name}", 1e-8)
+    monkeypatch.setattr("skgraph_al.nn._diffusion._BLOCK_ROWS", 7)
     assert_allclose(nn.sparse_diffusion(graph, 0.2).toarray(), exact, atol=1e-5)
 
 
@@ -101,7 +111,10 @@ def test_the_diffusion_of_a_hub_stays_sparse():
     assert nn.sparse_diffusion(read_graph(star), 0.2).nnz < 5 * 3000
 
 
-def test_the_contrastive_loss_matches_its_dense_formula():
+@pytest.mark.parametrize("layout", ["dense", "sparse", "sparse with a hub"])
+def test_the_contrastive_loss_matches_its_dense_formula(layout, monkeypatch):
+    monkeypatch.setattr("skgraph_al.nn._mvgrl._MOST_SENDERS", 0 if "hub" in layout else 30)
+    monkeypatch.setattr("skgraph_al.nn._mvgrl._COLUMNS_AT_ONCE", 3)
     rng = np.random.default_rng(0)
     graph, features = random_graph(rng, False), rng.normal(size=(30, 6)).astype(np.float32)
     model, nodes, shuffle = nn.MVGRL(6, 8, 0.2, rng), np.array([3, 7, 20]), rng.permutation(30)
@@ -116,7 +129,9 @@ def test_the_contrastive_loss_matches_its_dense_formula():
     keys = [model.discriminator.detach().numpy() @ (1 / (1 + np.exp(-h.mean(0)))) for h in real]
     margins = [sign * h[v] @ keys[1 - v] for sign, h in ((1, real), (-1, fake)) for v in (0, 1)]
     expected = np.logaddexp(0, -np.array(margins)).mean()
-    assert model.loss(graph, features, nodes, shuffle).item() == pytest.approx(expected, rel=1e-4)
+    inputs = features if layout == "dense" else sp.csr_array(features)
+    assert model.loss(graph, inputs, nodes, shuffle).item() == pytest.approx(expected, rel=1e-4)
+    assert_allclose(model.embed(graph, inputs)[nodes], sum(real), atol=1e-5)
 
 
 @pytest.mark.parametrize("few_entries", [0, 2**20], ids=["sparse", "dense"])

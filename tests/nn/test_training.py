@@ -1,5 +1,6 @@
 import copy
 from contextlib import nullcontext
+from itertools import repeat
 
 import numpy as np
 import pytest
@@ -11,8 +12,7 @@ from numpy.testing import assert_allclose
 from torch.testing import assert_close
 
 from skgraph_al.graph import read_graph
-from skgraph_al.nn import GCN, Dropout, ReceptiveField, SoftLabelLoss, SparseMatrix, train
-from skgraph_al.nn._training import Adam
+from skgraph_al.nn import GCN, Adam, Dropout, SoftLabelLoss, SparseMatrix, train
 
 CPU = torch.device("cpu")
 
@@ -30,9 +30,7 @@ def test_the_receptive_field_is_exact(seed, depth, directed, sparse):
     graph = read_graph(rng.random((30, 30)) * (rng.random((30, 30)) < 0.04), directed=directed)
     features = sp.csr_array(rng.poisson(0.3, (30, 6)), dtype=np.float32)
     network, nodes = GCN([6, *[5] * depth], rng), rng.choice(30, 4, replace=False)
-    field = ReceptiveField.of(
-        nodes, network, graph, features if sparse else features.toarray(), CPU
-    )
+    field = network.field(nodes, graph, features if sparse else features.toarray(), CPU)
 
     ours, whole = network(field, Dropout()), dense_gcn(network, graph, features)[nodes]
     assert_close(ours, whole)
@@ -45,7 +43,7 @@ def test_the_loss_matches_its_formula():
     targets = np.array([[1, 0, 0], [0, 0.7, 0.3], [0, 1, 1]])
     loss = SoftLabelLoss(targets, np.array([False, False, True]), np.array([1.0, 2, 3]), CPU)
     terms = [-np.log(0.5), 0.7 * np.log(0.7 / 0.3) + 0.3 * np.log(0.3 / 0.2), -np.log(0.3 + 0.2)]
-    value = loss(torch.tensor(np.log(p), dtype=torch.float32)).item() - loss.offset
+    value = loss(torch.tensor(np.log(p), dtype=torch.float32)).item() - loss.offset.item()
     assert value == pytest.approx(np.average(terms, weights=[1, 2, 3]), rel=1e-5)
 
 
@@ -62,15 +60,16 @@ def test_the_loop_is_adam_with_the_last_weights_averaged(toy, known):
         optimizer.step()
         history.append(reference.layers[1].weight.detach().clone())
 
+    loss = SoftLabelLoss(np.eye(3)[labels], np.zeros(18, dtype=bool), np.ones(18), CPU)
     curve = train(
         ours,
-        ReceptiveField.of(known, ours, graph, toy.features, CPU),
-        SoftLabelLoss(np.eye(3)[labels], np.zeros(18, dtype=bool), np.ones(18), CPU),
+        repeat((ours.field(known, graph, toy.features, CPU), loss)),
         Dropout(),
         learning_rate=0.01,
         weight_decay=0.01,
         max_iter=10,
         tol=None,
+        window=10,
     )
     assert_allclose(curve, [loss.item() for loss in losses], rtol=1e-4)
     assert_close(ours.layers[1].weight.detach(), torch.stack(history).mean(dim=0))
