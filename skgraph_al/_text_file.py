@@ -43,17 +43,19 @@ class TextFile:
                 raise ValueError(f"{self.name} is not a whole gzip file: {error}") from error
             require_memory((_COPIES - 1) * len(data), work)
         decoded = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"])
-        # As UTF-8, since a text stream would take four bytes per character.
-        self._data = (decoded.unicode_markup or "").encode()
-        if b"\0" in self._data or decoded.contains_replacement_characters:
+        text = decoded.unicode_markup or ""
+        if "\0" in text or decoded.contains_replacement_characters:
             raise ValueError(f'{self.name} is not text. Save a workbook as "CSV UTF-8" first.')
+        # The bytes are kept, since a stream over the text would take four for each character.
+        self._data, self._encoding = decoded.markup, str(decoded.original_encoding)
+        self._n_lines, self._has_quotes = text.count("\n"), '"' in text
         self.notes: tuple[str, ...] = ()
-        if not (encoding := str(decoded.original_encoding)).startswith("utf"):
-            self.notes = (f"{self.name} is not UTF-8, and was read as {encoding}.",)
+        if not self._encoding.startswith("utf"):
+            self.notes = (f"{self.name} is not UTF-8, and was read as {self._encoding}.",)
 
     def lines(self) -> Iterator[str]:
         """Return the lines, each ending in a line feed whatever the file has."""
-        return io.TextIOWrapper(io.BytesIO(self._data), "utf-8")
+        return io.TextIOWrapper(io.BytesIO(self._data), self._encoding)
 
     def rows(self, separator: str, *, strict: bool = True) -> Iterator[Row]:
         """Yield the rows that are not blank."""
@@ -114,7 +116,7 @@ class TextFile:
         )
         if separator in ",;":
             rows = self._unshifted(rows, header)
-        notes = self._stray_quotes() if separator == "\t" and b'"' in self._data else []
+        notes = self._stray_quotes() if separator == "\t" and self._has_quotes else []
         return self.from_rows(header.cells, rows, *notes)
 
     def numbered_table(self) -> Table:
@@ -138,7 +140,7 @@ class TextFile:
         # one text, joined by the character that no file holds.
         blocks: list[tuple[int, list[str]]] = []
         lines, last_rows = array("q"), deque[Row](maxlen=_LONGEST_FOOTER)
-        with progress(total=self._data.count(b"\n"), desc=self.name, unit="line") as bar:
+        with progress(total=self._n_lines, desc=self.name, unit="line") as bar:
             while block := list(islice(rows, _BLOCK_ROWS)):
                 starts, cells, _ = zip(*block, strict=True)
                 columns = list(map("\0".join, zip_longest(*cells, fillvalue="")))

@@ -1,5 +1,6 @@
 """Catch the mistakes that would give a wrong answer in silence."""
 
+import math
 import traceback
 from typing import Any
 
@@ -47,7 +48,7 @@ def check_not_bootstrapped(features: NodeFeatures, labels: LabelRows) -> None:
     _, repeats = np.unique(signatures, return_counts=True)
     # In such a sample the rows seen once, twice and more often follow a Poisson law of mean 1.
     observed = np.bincount(np.minimum(repeats, 3), minlength=4)[1:]
-    expected = n_rows * np.array([1, 0.5, np.e - 2.5]) / np.e
+    expected = n_rows * np.array([1, 0.5, math.e - 2.5]) / math.e
     if (np.abs(observed - expected) > 2.5 * np.sqrt(expected)).any():
         return
     if len(np.unique(signatures + _project(labels.rows))) == len(repeats):

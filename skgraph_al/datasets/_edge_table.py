@@ -1,8 +1,9 @@
 """Read an edge table, with or without a header."""
 
+from collections import defaultdict
 from collections.abc import Container
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,8 @@ from skgraph_al.datasets._parquet import is_parquet, read_parquet
 
 # Comments and a header are looked for among this many rows.
 _ROWS_SEARCHED = 1000
-# Two ids as text, their positions, and the adjacency.
-_BYTES_PER_EDGE = 220
+# One end as text, or else the positions of both and the adjacency.
+_BYTES_PER_EDGE = 130
 _END_NAMES = [
     ("source", "target"),
     ("source id", "target id"),
@@ -32,10 +33,10 @@ _END_NAMES = [
 
 
 class Edges(NamedTuple):
-    """The ids at both ends of each edge, and the weights if there are any."""
+    """The `ids` that occur, each edge as a pair of positions in them, and any weights."""
 
-    sources: list[str]
-    targets: list[str]
+    ids: list[str]
+    pairs: np.ndarray
     weights: np.ndarray | None = None
     notes: tuple[str, ...] = ()
 
@@ -90,16 +91,20 @@ def edges_of(table: Table, columns: Columns) -> Edges:
         _BYTES_PER_EDGE * len(table), f"Reading the {len(table):,} edges of {table.name}"
     )
     ends = (columns.source, columns.target) if columns.source and columns.target else None
-    sources, targets = map(table.text, ends or _end_columns(table, columns.weight))
-    for cells in (sources, targets):
-        if "" in cells:
-            raise ValueError(f"{table.where(cells.index(''))} has only one end of an edge.")
+    place_of: dict[str, int] = defaultdict(count().__next__)
+    pairs = np.empty((len(table), 2), dtype=np.int32)
+    # One end at a time, since ids take far more room as text than as positions.
+    for side, name in enumerate(ends or _end_columns(table, columns.weight)):
+        pairs[:, side] = np.fromiter(map(place_of.__getitem__, table.text(name)), np.int32)
+    if "" in place_of:
+        row = np.nonzero(pairs == place_of[""])[0][0]
+        raise ValueError(f"{table.where(row)} has only one end of an edge.")
     if columns.weight is None:
-        return Edges(sources, targets, notes=table.notes)
+        return Edges(list(place_of), pairs, notes=table.notes)
     weights = read_numbers(table, columns.weight)
     if len(rows := np.nonzero(~(weights >= 0))[0]):
         raise ValueError(f"{table.where(rows[0])}: the weight is missing or negative.")
-    return Edges(sources, targets, weights, table.notes)
+    return Edges(list(place_of), pairs, weights, table.notes)
 
 
 def _find_start(rows: list[Row], ids: Container[str], places: list[int]) -> tuple[int, Row | None]:

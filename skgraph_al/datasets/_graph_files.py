@@ -42,8 +42,7 @@ def open_graph_file(path: Path, columns: Columns) -> tuple[Table, Edges, Any]:
     id_of = dict(zip(table.text("id"), table.text(columns.id), strict=True))
     ends = Columns(source="source", target="target", weight=columns.weight)
     edges = edges_of(_table(path.name, links, "edge", ["source", "target"]), ends)
-    sources, targets = ([id_of.get(end, end) for end in side] for side in edges[:2])
-    return table, Edges(sources, targets, edges.weights), None
+    return table, edges._replace(ids=[id_of.get(end, end) for end in edges.ids]), None
 
 
 def _table(name: str, records: Records, unit: str, first: list[str]) -> Table:
@@ -111,8 +110,8 @@ def _open_npz(path: Path, columns: Columns) -> tuple[Table, Edges, Any]:
         ]
     if any(len(column) != upper.shape[0] for column in cells.values()):
         raise ValueError(f"Its node names or labels do not match its {upper.shape[0]} nodes.")
-    ids, values = np.array(cells["id"], dtype=object), list(cells.values())
+    ids, values = cells["id"], list(cells.values())
     table = Table(path.name, list(cells), values.__getitem__, range(len(ids)), "node")
     features = stored_features(arrays)
-    edges = Edges(ids[upper.row].tolist(), ids[upper.col].tolist(), upper.data)
+    edges = Edges(ids, np.column_stack([upper.row, upper.col]), upper.data)
     return table, edges, None if isinstance(features, str) else features

@@ -91,8 +91,7 @@ def stored_arrays(file: BinaryIO) -> dict[str, np.ndarray]:
     try:
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             _check_listing(archive.zip)
-            used = [each for each in archive.zip.infolist() if each.filename[:-4] in _KEYS]
-            require_memory(sum(each.file_size for each in used), "Reading this .npz file")
+            _check_size(archive.zip)
             for key in filter(archive.__contains__, _KEYS):
                 try:
                     array = np.asarray(archive[key])
@@ -118,6 +117,11 @@ def _check_listing(archive: Any) -> None:
         archive.open(member).close()  # compares the listed name with the member's own
         if b"PK\x01\x02" in member.comment + member.extra:
             raise zipfile.BadZipFile(f"the entry for {member.filename} runs into the next")
+
+
+def _check_size(archive: Any) -> None:
+    used = (each for each in archive.infolist() if each.filename.removesuffix(".npy") in _KEYS)
+    require_memory(sum(each.file_size for each in used), "Reading this .npz file")
 
 
 def _build_dataset(name: str, arrays: dict[str, np.ndarray], directed: bool) -> GraphDataset:

@@ -166,7 +166,7 @@ def _without_footer(nodes: Nodes, table: Table, edges: Edges | None, report: Rea
         is_short = row.width == 1 if ids_are_phrases else len(row.cells) == 1 or row.width < width
         if width == 1 or " " not in node_id or not is_short:
             break
-        if edges is not None and (node_id in edges.sources or node_id in edges.targets):
+        if edges is not None and node_id in edges.ids:
             break
         end -= 1
     report.notes += [
@@ -214,11 +214,11 @@ def _appended(old: Nodes, new: Nodes, report: ReadReport) -> Nodes:
 
 
 def _link(ids: list[str], edges: Edges, report: ReadReport) -> sp.csr_array:
-    ends = np.array([edges.sources, edges.targets], dtype=object).T
-    pairs = pd.Index(ids, dtype=object).get_indexer(ends.ravel()).reshape(-1, 2)
+    ends = np.array(edges.ids, dtype=object)
+    pairs = pd.Index(ids, dtype=object).get_indexer(ends).astype(np.int32)[edges.pairs]
     kept = (pairs >= 0).all(axis=1)
     report.notes += edges.notes
-    report.unknown_ids = list(dict.fromkeys(ends[pairs < 0]))
+    report.unknown_ids = ends[pd.unique(edges.pairs[pairs < 0])].tolist()
     report.n_unknown_edges = int((~kept).sum())
     report.n_self_loops = int((pairs[kept, 0] == pairs[kept, 1]).sum())
     if len(pairs) and not kept.any():

@@ -185,6 +185,11 @@ def test_long_tables_with_short_rows(read):
         read("\n".join(["id,size", *rows, "x,big"]), "0,1\n", text=(), label=None)
 
 
+def test_an_empty_number_column_is_kept(read):
+    graph = read("id,size,more\n007,,1\n7,NA,2\n", text=(), number=["size", "more"], label=None)
+    assert_array_equal(graph.features, [[0, 1], [0, 2]])
+
+
 def test_timestamps_keep_their_seconds(read):
     graph = read("id,size\n007,1700000001\n7,1700000002\nNA,\n", text=(), label=None)
     assert graph.features[:, 0].tolist() == [1700000001, 1700000002, 1700000001.5]
