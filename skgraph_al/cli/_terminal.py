@@ -23,6 +23,7 @@ def label(folder: Path, expert: str | None) -> None:
     from skgraph_al.project import Desk
     from skgraph_al.project._project import login_name
 
+    click.echo("Preparing the model...", err=True)
     with opened(folder) as project, Desk(project) as desk:
         name = expert or login_name()
         try:
