@@ -1,18 +1,23 @@
 """The peer that speed is measured against: PyTorch Geometric, in each of its fast forms."""
 
+import time
 import warnings
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 import torch
-from _pyg_networks import NEED_LOOPS, build
+from _pyg_networks import NEED_DENSE_FEATURES, NEED_LOOPS, build
+from sklearn.preprocessing import normalize
 from torch.nn.functional import cross_entropy
 
 from skgraph_al.datasets import GraphDataset
 
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
+
+# Above this, a list of edges needs gigabytes for the messages of each layer.
+_MOST_LISTED_EDGES = 5_000_000
 
 
 class Form(NamedTuple):
@@ -22,37 +27,75 @@ class Form(NamedTuple):
     graph: str
 
 
-FORMS = [Form(*form) for form in product(("coo", "csr", "dense"), ("edge_index", "csr"))]
+def forms(data: GraphDataset, network: str) -> list[Form]:
+    """Return the forms that may be the fastest."""
+    is_sparse = sp.issparse(data.features) and network not in NEED_DENSE_FEATURES
+    features = ("csr", "dense", "coo") if is_sparse else ("dense",)
+    graphs = ("csr", "edge_index") if data.adjacency.nnz < _MOST_LISTED_EDGES else ("csr",)
+    if network in NEED_LOOPS and len(graphs) == 1:
+        graphs = ("edge_index",)  # attention lists the edges in any case
+    return [Form(*form) for form in product(features, graphs)]
 
 
-def fit_pyg(
-    data: GraphDataset, form: Form, epochs: int = 200, hidden_size: int = 16, network: str = "GCN"
-) -> float:
-    """Train a network on the public split and return its test accuracy."""
-    scale = sp.diags_array(1 / np.maximum(data.features.sum(axis=1), 1e-12))
-    features = _tensor(scale @ data.features, form.features)
-    adjacency = data.adjacency
-    if network in NEED_LOOPS:
-        adjacency = adjacency + sp.eye_array(adjacency.shape[0])
-    graph = _tensor(adjacency, "csr" if form.graph == "csr" else "coo")
-    graph = graph.indices() if form.graph == "edge_index" else graph
-    labels, train = torch.from_numpy(data.labels), torch.from_numpy(data.train)
+class PygClassifier:
+    """A PyG network that modAL can drive, with node ids as X. The tensors are made once.
 
-    model = build(network, features.shape[1], hidden_size, len(data.classes))
-    optimizer = torch.optim.Adam(model.parameters(), lr=0.01, weight_decay=5e-4, fused=True)
-    for _ in range(epochs):
-        optimizer.zero_grad()
-        cross_entropy(model(features, graph)[train], labels[train]).backward()
-        optimizer.step()
-    with torch.no_grad():
-        predicted = model.eval()(features, graph).argmax(dim=1)
-    return float((predicted == labels)[data.test].float().mean())
+    `settings` are named as our classifiers' parameters are.
+    """
+
+    def __init__(
+        self, data: GraphDataset, network: str, form: Form, settings: dict[str, Any], seed: int = 0
+    ) -> None:
+        torch.manual_seed(seed)
+        features, adjacency = data.features, data.adjacency
+        if settings["scale_features"]:
+            features = normalize(features, settings["scale_features"])
+        if network in NEED_LOOPS:
+            adjacency = adjacency + sp.eye_array(adjacency.shape[0], dtype=np.float32)
+        graph = to_tensor(adjacency, "csr" if form.graph == "csr" else "coo")
+        self.inputs = (
+            to_tensor(features, form.features),
+            graph if form.graph == "csr" else graph.indices(),
+        )
+        self.settings, self.classes_ = settings, data.classes
+        hidden_size = settings.get("hidden_size", 0)
+        self.module = build(network, features.shape[1], hidden_size, len(data.classes))
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Train from new weights, with the layers' caches kept, and predict all nodes."""
+        nodes, labels = torch.from_numpy(X.ravel()), torch.from_numpy(y)
+        for layer in self.module.modules():
+            if not list(layer.children()) and hasattr(layer, "reset_parameters"):
+                layer.reset_parameters()
+        optimizer = torch.optim.Adam(
+            self.module.train().parameters(),
+            lr=self.settings["learning_rate"],
+            weight_decay=self.settings.get("weight_decay", 5e-5),
+            fused=True,
+        )
+        self.epoch_seconds_ = []
+        for _ in range(self.settings["max_iter"]):
+            start = time.perf_counter()
+            optimizer.zero_grad()
+            cross_entropy(self.module(*self.inputs)[nodes], labels).backward()
+            optimizer.step()
+            self.epoch_seconds_.append(time.perf_counter() - start)
+        with torch.no_grad():
+            self._probabilities = self.module.eval()(*self.inputs).softmax(dim=1).numpy()
+        return self
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self._probabilities[X.ravel()]
+
+    def score(self, X: np.ndarray, y: np.ndarray) -> float:
+        return float(np.mean(self.predict_proba(X).argmax(axis=1) == y))
 
 
-def _tensor(matrix: sp.sparray, layout: str) -> torch.Tensor:
+def to_tensor(matrix: Any, layout: str) -> torch.Tensor:
+    """Return a float32 tensor in the layout "dense", "csr" or "coo"."""
     if layout == "dense":
-        return torch.from_numpy(matrix.toarray()).float()
-    entries = matrix.tocoo()
-    indices = torch.from_numpy(np.vstack(entries.coords)).long()
-    tensor = torch.sparse_coo_tensor(indices, entries.data, matrix.shape).float().coalesce()
-    return tensor.to_sparse_csr() if layout == "csr" else tensor
+        return torch.from_numpy(matrix.toarray() if sp.issparse(matrix) else matrix).float()
+    rows = sp.csr_array(matrix, dtype=np.float32).sorted_indices()
+    indices = (torch.from_numpy(part).long() for part in (rows.indptr, rows.indices))
+    tensor = torch.sparse_csr_tensor(*indices, torch.from_numpy(rows.data), rows.shape)
+    return tensor if layout == "csr" else tensor.to_sparse_coo().coalesce()

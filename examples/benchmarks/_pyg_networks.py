@@ -9,6 +9,8 @@ from torch_geometric.nn import APPNP, AGNNConv, GATConv, GCNConv, SAGEConv, SGCo
 
 # These get their self-loops once, with the graph, instead of adding them in every call.
 NEED_LOOPS = ("AGNN", "GAT")
+# These pass the features themselves along the edges.
+NEED_DENSE_FEATURES = ("SGC", "GraphSAGE")
 
 
 class TwoLayers(torch.nn.Module):

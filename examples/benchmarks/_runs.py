@@ -1,6 +1,5 @@
 """One simulated labelling run under the protocol, and everything that is measured of it."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,6 @@ from skgraph_al.graph import Influence, read_graph
 from skgraph_al.strategies import answer_targets, propose_class
 
 N_ROUNDS = 18
-graph_named = cache(load)
 
 
 class EvenInfluenceGCN(GCNClassifier):
@@ -51,7 +49,7 @@ STOCK_IGP = Setting("gcn", "IGP")
 
 def play(setting: Setting, graph: str, seed: int, capped: bool = False) -> dict[str, Any]:
     """Return the test accuracy and more. A `capped` full budget is at most half the pool's size."""
-    data = graph_named(graph)
+    data = load(graph)
     pool, _, test = data.split()
     costs = Costs(exact=setting.exact_price)
     budget = min(full_budget(len(data.classes), costs), len(pool) // 2 if capped else np.inf)
@@ -73,6 +71,7 @@ def play(setting: Setting, graph: str, seed: int, capped: bool = False) -> dict[
         n_initial=setting.n_initial,
         n_rounds=N_ROUNDS,
         random_state=seed,
+        verbose=False,
     ).fit(pool, data.labels[pool])
     hits = run.predict(test) == data.labels[test]
     rows = run.learner_.y_training

@@ -1,25 +1,20 @@
-"""Write docs/benchmarks.md and its figure: accuracy against the cost of the answers."""
+"""Accuracy against the cost of the answers: most tables of docs/benchmarks.md, and its figure."""
 
-from collections.abc import Callable
+import sys
+from argparse import ArgumentParser
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-import click
 import numpy as np
 import pandas as pd
-from _common import CITATION_GRAPHS, PAPER_GCN, mean_and_spread
-from _runs import STOCK_IGP, Setting, graph_named, play
-from joblib import Memory, Parallel, delayed
+from _common import PAPER_GCN, ROOT, TITLES, Command, Rows, load, mean_and_spread
+from _runs import STOCK_IGP, Setting, play
+from joblib import Memory
 from matplotlib.figure import Figure
 
 from skgraph_al import GCNClassifier
 from skgraph_al.plotting import plot_learning_curves
 
-SEEDS = range(10)
-HERE = Path(__file__).parent
-DOCS = HERE.parents[1] / "docs"
-TITLES = dict(zip(CITATION_GRAPHS, ("Cora", "Citeseer", "PubMed"), strict=True))
 OTHER_GRAPHS = (
     "amazon_photo",
     "coauthor_cs",
@@ -62,20 +57,21 @@ ABLATIONS = {
     ),
     "No influence magnitude": (STOCK_IGP._replace(model="even"), "84.5 / 73.6 / 81.5"),
 }
-Rows = dict[str, dict[str, str]]
 
 
 class Page:
-    """Each public method returns the rows of the table of that name in the page's template."""
+    """Each public method returns the rows of the table of that name in the docs."""
 
-    def __init__(self, player: Callable[..., Any], n_jobs: int) -> None:
+    def __init__(self, command: Command) -> None:
+        player = Memory(command.extras.cache, verbose=0).cache(play)
+
         @cache
         def runs(setting: Setting, graph: str, capped: bool = False) -> pd.DataFrame:
-            results = Parallel(n_jobs)(delayed(player)(setting, graph, s, capped) for s in SEEDS)
-            click.echo(f"{graph}: {setting}", err=True)
+            results = command.each_seed(player, setting, graph, capped=capped)
+            print(f"{graph}: {setting}", file=sys.stderr)
             return pd.DataFrame(results)
 
-        self._runs = runs
+        self._runs, self._each_seed = runs, command.each_seed
 
     def _cell(self, setting: Setting, graph: str, capped: bool = False) -> str:
         return mean_and_spread(self._runs(setting, graph, capped)["accuracy"])
@@ -104,12 +100,12 @@ class Page:
 
     def public_split(self) -> Rows:
         def accuracy(graph: str, seed: int) -> float:
-            data = graph_named(graph)
+            data = load(graph)
             gcn = GCNClassifier(data.adjacency, data.features, random_state=seed, **PAPER_GCN)
             gcn.fit(data.train, data.labels[data.train])
             return gcn.score(data.test, data.labels[data.test])
 
-        row = {t: mean_and_spread([accuracy(g, s) for s in SEEDS]) for g, t in TITLES.items()}
+        row = {t: mean_and_spread(self._each_seed(accuracy, g)) for g, t in TITLES.items()}
         return {"GCN": {**row, "Published": "81.5 / 70.3 / 79.0"}}
 
     def headline(self) -> Rows:
@@ -122,6 +118,17 @@ class Page:
             cells = {title: f"{runs['calibration'].mean():.3f}" for title, runs in errors.items()}
             rows[f"Calibration error, {name.lower()}"] = cells
         return rows
+
+    def readme(self) -> Rows:
+        def means(setting: Setting) -> dict[str, str]:
+            return {title: cell.split()[0] for title, cell in self._row(setting).items()}
+
+        published = dict(zip(TITLES.values(), PUBLISHED_IGP.split(" / "), strict=True))
+        return {
+            "IGP as published, full budget and 500 free validation labels": published,
+            "The default learner, full budget, no validation labels": means(DEFAULT),
+            "The default learner, half the budget": means(Setting(share=0.5)),
+        }
 
     def rivals_diffusion(self) -> Rows:
         rows = {
@@ -198,20 +205,13 @@ class Page:
         figure.savefig(path, dpi=100)
 
 
-@click.command()
-@click.option("--jobs", "-j", default=1, help="Runs at a time.")
-@click.option("--cache", "folder", help="Keep finished runs here, to resume an interrupted page.")
-def main(jobs: int, folder: str | None) -> None:
-    page = Page(Memory(folder, verbose=0).cache(play), jobs)
-    tables = {
-        name: pd.DataFrame(getattr(page, name)()).T.to_markdown(disable_numparse=True)
-        for name in vars(Page)
-        if not name.startswith("_") and name != "draw"
-    }
-    page.draw(DOCS / "images" / "learning_curves.png")
-    template = (HERE / "active_learning_page.md").read_text(encoding="utf-8")
-    (DOCS / "benchmarks.md").write_text(template.format(**tables), encoding="utf-8")
-
-
 if __name__ == "__main__":
-    main()
+    tables = [name for name in vars(Page) if not name.startswith("_") and name != "draw"]
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", metavar="DIR", help="keep finished runs here, to resume")
+    command = Command.parse(parser, tables)
+    page = Page(command)
+    for name in command.chosen(tables):
+        command.publish(name, getattr(page, name)())
+    if command.is_complete:
+        page.draw(ROOT / "docs" / "images" / "learning_curves.png")

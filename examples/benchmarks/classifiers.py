@@ -1,17 +1,14 @@
-"""Test accuracy of every network on the public splits, beside the published figures.
-
-Arguments choose networks, and graphs, by name.
-"""
+"""Test accuracy of every network on the public splits, beside the published figures."""
 
 import sys
+from argparse import ArgumentParser
 from typing import Any
 
-from _common import CITATION_GRAPHS, load, mean_and_spread, print_table
+from _common import CITATION_GRAPHS, TITLES, Command, Rows, load, mean_and_spread
 from _papers import PUBLISHED, SETTINGS, classifier, paper_settings
 
 from skgraph_al.datasets import GraphDataset
 
-SEEDS = range(10)
 # SGC's paper tunes the weight decay of each graph on its validation nodes.
 SGC_DECAYS = (5e-6, 1e-5, 2e-5, 5e-5, 1e-4)
 
@@ -32,31 +29,29 @@ def fit_as_published(network: str, data: GraphDataset, graph: str, seed: int) ->
     return max(models, key=lambda model: model.score(*validation))
 
 
-def measure(network: str, graph: str) -> dict[str, str]:
+def accuracies(network: str, graph: str, seed: int) -> tuple[float, float]:
     data = load(graph)
-    test = data.test, data.labels[data.test]
     # Both fits of a seed are made together, so that MVGRL pre-trains once for them.
-    pairs = [
-        (
-            fit_as_published(network, data, graph, seed).score(*test),
-            fit(network, data, seed, {}).score(*test),
-        )
-        for seed in SEEDS
-    ]
+    models = fit_as_published(network, data, graph, seed), fit(network, data, seed, {})
+    as_published, default = (model.score(data.test, data.labels[data.test]) for model in models)
+    return as_published, default
+
+
+def measure(command: Command, network: str, graph: str) -> dict[str, str]:
+    pairs = command.each_seed(accuracies, network, graph)
     papers, defaults = map(mean_and_spread, zip(*pairs, strict=True))
-    published = PUBLISHED.get(network)
     print(network, graph, papers, defaults, sep=" | ", file=sys.stderr, flush=True)
-    return {
-        f"{network}, published": str(published[CITATION_GRAPHS.index(graph)]) if published else "",
-        f"{network}, paper's protocol": papers,
-        f"{network}, defaults": defaults,
-    }
+    cells = {"paper's protocol": papers, "defaults": defaults}
+    if network in PUBLISHED:
+        return {"published": str(PUBLISHED[network][CITATION_GRAPHS.index(graph)]), **cells}
+    return cells
 
 
 if __name__ == "__main__":
-    graphs = [name for name in CITATION_GRAPHS if name in sys.argv] or CITATION_GRAPHS
-    columns: dict[str, dict[str, str]] = {graph: {} for graph in graphs}
-    for network in [name for name in sys.argv if name in SETTINGS] or SETTINGS:
-        for graph, column in columns.items():
-            column.update({row: cell for row, cell in measure(network, graph).items() if cell})
-    print_table(columns)
+    command = Command.parse(ArgumentParser(description=__doc__), [*SETTINGS, *TITLES])
+    rows: Rows = {}
+    for network in command.chosen(SETTINGS):
+        for graph in command.chosen(TITLES):
+            for kind, cell in measure(command, network, graph).items():
+                rows.setdefault(f"{network}, {kind}", {})[TITLES[graph]] = cell
+    command.publish("classifiers", rows)

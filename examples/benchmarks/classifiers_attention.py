@@ -1,13 +1,13 @@
 """Whether AGNN attends more within a class than across classes, on Cora with its true classes."""
 
+from argparse import ArgumentParser
+
 import numpy as np
 import pandas as pd
-from _common import load
+from _common import Command, load
 
 from skgraph_al import AGNNClassifier
 from skgraph_al.datasets import GraphDataset
-
-SEEDS = range(10)
 
 
 def measure(agnn: AGNNClassifier, data: GraphDataset, layer: int) -> dict[str, float]:
@@ -29,10 +29,14 @@ def measure(agnn: AGNNClassifier, data: GraphDataset, layer: int) -> dict[str, f
     }
 
 
+def measure_layers(seed: int) -> list[dict[str, float | str]]:
+    cora = load("cora")
+    agnn = AGNNClassifier(cora.adjacency, cora.features, random_state=seed)
+    agnn.fit(cora.train, cora.labels[cora.train])
+    return [{"layer": f"Layer {k}", **measure(agnn, cora, k)} for k in range(agnn.n_layers)]
+
+
 if __name__ == "__main__":
-    cora, rows = load("cora"), []
-    for seed in SEEDS:
-        agnn = AGNNClassifier(cora.adjacency, cora.features, random_state=seed)
-        agnn.fit(cora.train, cora.labels[cora.train])
-        rows += [{"": f"Layer {k}", **measure(agnn, cora, k)} for k in range(agnn.n_layers)]
-    print(pd.DataFrame(rows).groupby("").mean().T.to_markdown(floatfmt=".3f"))
+    command = Command.parse(ArgumentParser(description=__doc__))
+    runs = pd.concat(map(pd.DataFrame, command.each_seed(measure_layers)))
+    command.publish("attention", runs.groupby("layer").mean().map("{:.3f}".format).to_dict())

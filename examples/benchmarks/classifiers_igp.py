@@ -1,15 +1,15 @@
 """IGP against random yes/no questions under each network, and M3S inside the loop.
 
 The protocol is the usual one: the full budget, 18 rounds, and no label that was not paid for.
-Arguments choose models, and graphs, by name.
 """
 
 import sys
+from argparse import ArgumentParser
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from _common import CITATION_GRAPHS, load, mean_and_spread, print_table
+from _common import TITLES, Command, Rows, load, mean_and_spread
 from _papers import classifier
 
 from skgraph_al import DiffusionClassifier, M3SClassifier
@@ -26,24 +26,31 @@ BOTH = {"random": Random(), "IGP": IGP()}
 OWN = {"variance reduction": VarianceReduction()}
 RUNS: dict[str, tuple[Callable[..., Any], dict[str, Any]]] = {
     **{name: (partial(network, name), BOTH) for name in ("SGC", "APPNP", "GCN", "MVGRL")},
-    "M3S-GCN": (lambda *graph: M3SClassifier(network("GCN", *graph)), {"IGP": IGP()}),
     "Diffusion": (DiffusionClassifier, OWN),
     "M3S-Diffusion": (lambda *graph: M3SClassifier(DiffusionClassifier(*graph)), OWN),
 }
 # After round 3 a quarter of the budget is spent, initial labels included.
 ROUNDS = {"quarter": 3, "full": 18}
 
-if __name__ == "__main__":
-    graphs = [name for name in CITATION_GRAPHS if name in sys.argv] or CITATION_GRAPHS
-    columns: dict[str, dict[str, str]] = {}
-    for graph in graphs:
+
+def measure(command: Command, name: str, rows: Rows) -> None:
+    build, strategies = RUNS[name]
+    for graph in command.chosen(TITLES):
         data = load(graph)
-        for name in [name for name in RUNS if name in sys.argv] or RUNS:
-            build, strategies = RUNS[name]
-            results = compare_strategies(build(data.adjacency, data.features), strategies, data)
-            for strategy, curves in results.groupby("strategy", sort=False):
-                for budget, number in ROUNDS.items():
-                    cell = mean_and_spread(curves["accuracy"][curves["round"] == number])
-                    columns.setdefault(f"{graph}, {budget}", {})[f"{name}, {strategy}"] = cell
-                    print(graph, budget, name, strategy, cell, sep=" | ", file=sys.stderr)
-    print_table(columns)
+        model = build(data.adjacency, data.features)
+        runs = compare_strategies(model, strategies, data, seeds=command.seeds, n_jobs=command.jobs)
+        print(name, graph, file=sys.stderr)
+        for strategy, curves in runs.groupby("strategy", sort=False):
+            for budget, number in ROUNDS.items():
+                cell = mean_and_spread(curves["accuracy"][curves["round"] == number])
+                rows.setdefault(f"{name}, {strategy}", {})[f"{TITLES[graph]}, {budget}"] = cell
+
+
+if __name__ == "__main__":
+    command = Command.parse(ArgumentParser(description=__doc__), [*RUNS, *TITLES])
+    tables: dict[str, Rows] = {}
+    for name in command.chosen(RUNS):
+        table = "m3s_loop" if "Diffusion" in name else "igp_networks"
+        measure(command, name, tables.setdefault(table, {}))
+    for table, rows in tables.items():
+        command.publish(table, rows)

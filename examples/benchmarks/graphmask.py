@@ -1,22 +1,25 @@
 """How many messages GraphMask drops on citation graphs, and what that does to unseen nodes."""
 
 from argparse import ArgumentParser
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from _common import load, mean_and_spread, print_table
+from _common import TITLES, Command, load, mean_and_spread
 
 from skgraph_al import AGNNClassifier, GCNClassifier
-from skgraph_al.datasets import GraphDataset
 from skgraph_al.explain import GraphMask
 
 MODELS = {"GCN": GCNClassifier, "AGNN": AGNNClassifier}
+GRAPHS = "cora", "citeseer"
+TIGHT_TOLERANCE, TIGHT_SEEDS = 0.03, 5
 
 
-def measure(data: GraphDataset, build: Any, seed: int, **options: Any) -> dict[str, float]:
-    model = build(data.adjacency, data.features, random_state=seed)
+def measure(graph: str, name: str, seed: int, **options: Any) -> dict[str, float]:
+    data = load(graph)
+    model = MODELS[name](data.adjacency, data.features, random_state=seed)
     model.fit(data.train, data.labels[data.train])
     # The gates see no test node's prediction.
     others = np.setdiff1d(data.nodes, data.test)
@@ -55,18 +58,24 @@ def describe(runs: pd.DataFrame) -> dict[str, str]:
     }
 
 
+def summarize(runs: pd.DataFrame) -> str:
+    means = runs.mean()
+    dropped = means["Dropped, of the messages that reach test nodes"]
+    unchanged = means["Unchanged, GraphMask"]
+    return f"{100 * dropped:.1f}, {100 * unchanged:.1f}, {means['KL, GraphMask']:.3f}"
+
+
 if __name__ == "__main__":
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--tolerance", type=float, default=GraphMask(None).tolerance)
-    parser.add_argument("--max-iter", type=int, default=GraphMask(None).max_iter)
-    parser.add_argument("--graphs", nargs="+", default=["cora", "citeseer"])
-    arguments = parser.parse_args()
-    columns = {}
-    for graph, (name, build) in product(map(load, arguments.graphs), MODELS.items()):
-        runs = [
-            measure(graph, build, seed, tolerance=arguments.tolerance, max_iter=arguments.max_iter)
-            for seed in range(arguments.seeds)
-        ]
-        columns[f"{graph.name}, {name}"] = describe(pd.DataFrame(runs))
-    print_table(columns)
+    command = Command.parse(ArgumentParser(description=__doc__), [*GRAPHS, *MODELS])
+    few = replace(command, seeds=min(command.seeds, TIGHT_SEEDS))
+    columns, loose, tight = {}, {}, {}
+    for graph, name in product(command.chosen(GRAPHS), command.chosen(MODELS)):
+        title, runs = f"{TITLES[graph]}, {name}", command.each_seed(measure, graph, name)
+        columns[title] = describe(pd.DataFrame(runs))
+        loose[title] = summarize(pd.DataFrame(runs[: few.seeds]))
+        runs = few.each_seed(measure, graph, name, tolerance=TIGHT_TOLERANCE)
+        tight[title] = summarize(pd.DataFrame(runs))
+    command.publish("graphmask", pd.DataFrame(columns).to_dict("index"))
+    command.publish(
+        "graphmask_options", {"Default": loose, f"`tolerance={TIGHT_TOLERANCE}`": tight}
+    )

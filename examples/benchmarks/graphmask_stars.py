@@ -1,19 +1,18 @@
 """The star task of the GraphMask paper: how well each explainer finds the edges that count."""
 
 import sys
-from collections import defaultdict
+from argparse import ArgumentParser
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from _common import mean_and_spread, print_table
+from _common import Command, Rows, mean_and_spread
 
 from skgraph_al.explain import GraphMask, erasure_search, non_amortized_mask
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from star_task import accuracy, edge_scores, kept_star_by_star, make_stars, train_model
 
-SEEDS = range(5)
 # Non-amortised gates are trained anew for each star, so they get only this many.
 FEW = 30
 
@@ -36,11 +35,13 @@ def measure(seed: int) -> tuple[float, dict[str, dict[str, float]]]:
 
 
 if __name__ == "__main__":
-    accuracies, runs = zip(*map(measure, SEEDS), strict=True)
+    command = Command.parse(ArgumentParser(description=__doc__), seeds=5)
+    accuracies, runs = zip(*command.each_seed(measure), strict=True)
     print(f"The model's test accuracy: {mean_and_spread(accuracies)}\n")
-    columns: dict[str, dict[str, str]] = defaultdict(dict)
+    rows: Rows = {}
     for name, scores in runs[0].items():
-        for score in scores:
-            columns[score][name] = mean_and_spread([run[name][score] for run in runs])
-        columns["lowest F1"][name] = f"{100 * min(run[name]['F1'] for run in runs):.1f}"
-    print_table(columns)
+        rows[name] = {
+            s.capitalize(): mean_and_spread([run[name][s] for run in runs]) for s in scores
+        }
+        rows[name]["Lowest F1"] = f"{100 * min(run[name]['F1'] for run in runs):.1f}"
+    command.publish("stars", rows)

@@ -1,19 +1,19 @@
-"""Test accuracy with very few labels: a GCN, MultiStage and M3S, or with "depth" the layer effect.
+"""Test accuracy with very few labels: a GCN, MultiStage and M3S, and the layer effect.
 
 Each seed draws equally many labels of every class from the pool. No validation label is used.
 """
 
 import sys
+from argparse import ArgumentParser
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from _common import load, mean_and_spread, print_table
+from _common import TITLES, Command, Rows, load, mean_and_spread
 
 from skgraph_al import GCNClassifier, M3SClassifier
 from skgraph_al.datasets import GraphDataset
 
-SEEDS = range(10)
 # For each label rate in percent, the M3S result of the port at Junseok0207/M3S_Pytorch.
 PUBLISHED = {
     "cora": {0.5: 64.5, 1: 72.9, 2: 76.4},
@@ -38,28 +38,34 @@ def draw_labelled(data: GraphDataset, rate: float, seed: int) -> np.ndarray:
     return np.concatenate([rng.choice(each, per_class, replace=False) for each in members])
 
 
-def accuracy(data: GraphDataset, rate: float, wrap: Callable[..., Any], seed: int) -> float:
+def accuracy(graph: str, rate: float, wrap: Callable[..., Any], seed: int) -> float:
+    data = load(graph)
     model = wrap(GCNClassifier(data.adjacency, data.features, random_state=seed))
     labelled = draw_labelled(data, rate, seed)
     return model.fit(labelled, data.labels[labelled]).score(data.test, data.labels[data.test])
 
 
-if __name__ == "__main__":
-    by_depth = "depth" in sys.argv[1:]
-    columns: dict[str, dict[str, str]] = {}
-    for graph, published in PUBLISHED.items():
-        data = load(graph)
+def measure(command: Command, by_depth: bool) -> Rows:
+    rows = {}
+    for graph in command.chosen(PUBLISHED):
+        published = PUBLISHED[graph]
         for rate in [*published, 4 * max(published)] if by_depth else published:
-            row = f"{graph} {rate}% ({len(draw_labelled(data, rate, 0))} labels)"
             cells = {
-                name: mean_and_spread([accuracy(data, rate, wrap, seed) for seed in SEEDS])
+                name: mean_and_spread(command.each_seed(accuracy, graph, rate, wrap))
                 for name, wrap in (DEPTHS if by_depth else METHODS).items()
             }
             if by_depth:
                 cells["Best"] = max(cells, key=lambda name: float(cells[name].split()[0]))
             else:
                 cells["M3S, published"] = str(published[rate])
-            print(row, cells, file=sys.stderr, flush=True)
-            for name, cell in cells.items():
-                columns.setdefault(name, {})[row] = cell
-    print_table(columns)
+            n_labels = len(draw_labelled(load(graph), rate, 0))
+            rows[f"{TITLES[graph]} {rate}% ({n_labels} labels)"] = cells
+            print(graph, rate, cells, file=sys.stderr, flush=True)
+    return rows
+
+
+if __name__ == "__main__":
+    tables = "m3s", "m3s_depth"
+    command = Command.parse(ArgumentParser(description=__doc__), [*tables, *PUBLISHED])
+    for table in command.chosen(tables):
+        command.publish(table, measure(command, by_depth=table == "m3s_depth"))

@@ -1,56 +1,60 @@
-"""Time a GCN fit, an IGP query and the default learner beside PyTorch Geometric, in one run."""
+"""Time every classifier, strategy, explainer and command beside its peers; write docs/speed.md.
 
-import copy
-from statistics import median
+It needs Linux and an idle machine. Without --cache or --output, a run that leaves cases out only
+prints the targets.
+"""
 
-from _common import CITATION_GRAPHS, PAPER_GCN, load, print_table, seconds
-from _pyg import FORMS, fit_pyg
-from modAL.models import ActiveLearner
-
-from skgraph_al import ActiveLearningClassifier, DiffusionClassifier, GCNClassifier
-from skgraph_al.datasets import GraphDataset
-from skgraph_al.strategies import IGP
-
-REPEATS = 5
+import os
+import tempfile
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from math import inf
+from pathlib import Path
 
 
-def fit_ours(data: GraphDataset) -> GCNClassifier:
-    gcn = GCNClassifier(data.adjacency, data.features, **PAPER_GCN)
-    return gcn.fit(data.train, data.labels[data.train])
+def main(folder: Path, given: Namespace) -> None:
+    # Imported here, since the workers of a sweep import this file.
+    from _common import ROOT, markdown, write_table
+    from timing import page, plan, targets
+    from timing.graphs import Graphs
+    from timing.results import Results
 
+    folder = folder / f"scale-{given.scale:g}"
+    graphs, results = Graphs(folder / "graphs", given.scale), Results(folder / "results")
+    choice = given.parts, given.graphs, given.names
+    everything = list(plan.groups([], [], []))
+    known = [list(dict.fromkeys(each)) for each in zip(*(g[:2] for g in everything), strict=True)]
+    known.append(list(dict.fromkeys(name for group in everything for name in group.names)))
+    for chosen, options in zip(choice, known, strict=True):
+        if unknown := set(chosen) - set(options):
+            raise SystemExit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(options)}.")
 
-def play_default(data: GraphDataset) -> None:
-    pool = data.split().pool
-    model = DiffusionClassifier(data.adjacency, data.features)
-    ActiveLearningClassifier(model, random_state=0).fit(pool, data.labels[pool])
+    to_do = []
+    for part, graph, names in plan.groups(*choice):
+        if names := [name for name in names if given.again or not results.has(part, graph, name)]:
+            to_do.append(plan.Group(part, graph, names))
+    with suppress(KeyboardInterrupt):  # what is finished still gets its page
+        plan.measure_all(to_do, graphs, results, given.cap, given.minutes)
 
-
-def measure(data: GraphDataset) -> dict[str, str]:
-    for form in FORMS:
-        fit_pyg(data, form, epochs=2)
-    fastest = min(FORMS, key=lambda form: seconds(fit_pyg, data, form, epochs=50))
-    # What is prepared from a copy is freed with it, so every fit prepares the graph anew.
-    pairs = [
-        (seconds(fit_pyg, data, fastest), seconds(fit_ours, copy.deepcopy(data)))
-        for _ in range(REPEATS)
-    ]
-    theirs, ours = map(median, zip(*pairs, strict=True))
-    column = {
-        "PyG's fastest form (features, graph)": ", ".join(fastest),
-        "PyG fit": f"{theirs:.2f} s",
-        "`GCNClassifier` fit": f"{ours:.3f} s ({theirs / ours:.1f}x faster)",
-    }
-    run = median(seconds(play_default, copy.deepcopy(data)) for _ in range(REPEATS))
-    column["Default learner, 18 rounds"] = f"{run:.2f} s ({run / theirs:.2f} of PyG's fit)"
-
-    gcn, pool = fit_ours(data), data.nodes[data.split().pool]
-    for variant in ("coverage", "published"):
-        learner = ActiveLearner(gcn, IGP(variant))
-        query = median(seconds(learner.query, pool, n_instances=5) for _ in range(REPEATS))
-        cell = f"{1000 * query:.1f} ms (1/{theirs / query:.0f} of PyG's fit)"
-        column[f"IGP picks 5 from the whole pool, {variant}"] = cell
-    return column
+    print(markdown(targets.table(results, given.scale)))
+    if given.output:
+        given.output.write_text(page.render(results, given.scale), "utf-8")
+    elif given.scale == 1 and (given.cache or not any(choice)):
+        (ROOT / "docs" / "speed.md").write_text(page.render(results, given.scale), "utf-8")
+        write_table("readme_speed", page.headline(results))
 
 
 if __name__ == "__main__":
-    print_table({name: measure(load(name)) for name in CITATION_GRAPHS})
+    parser = ArgumentParser(description=__doc__)
+    for option in ("parts", "graphs", "names"):
+        parser.add_argument(f"--{option}", nargs="+", default=[], help="only these; ? lists them")
+    parser.add_argument("--cache", type=Path, metavar="DIR", help="keep graphs and results here")
+    parser.add_argument("--again", action="store_true", help="measure cached cases anew")
+    parser.add_argument("--cap", type=float, default=25, help="seconds for an ordinary case")
+    parser.add_argument("--minutes", type=float, default=inf, help="start no case after this")
+    parser.add_argument("--scale", type=float, default=1, help="shrink the generated graphs")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="write the page here instead")
+    arguments = parser.parse_args()
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # CUDA does not survive a fork
+    with tempfile.TemporaryDirectory() as scratch:
+        main(arguments.cache or Path(scratch), arguments)
