@@ -10,12 +10,15 @@ from modAL.models import ActiveLearner
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
+from skgraph_al._display import ShortRepr
 from skgraph_al._parameters import make_generator, seed_if_unset
-from skgraph_al.labels import encode_classes, read_labels, soft_accuracy
+from skgraph_al._threads import threads_for
+from skgraph_al.labels import as_probabilities, encode_classes, read_labels, soft_accuracy
 from skgraph_al.strategies import (
     IGP,
     Belief,
     NodeClassifier,
+    Strategy,
     VarianceReduction,
     answer_targets,
     propose_class,
@@ -30,7 +33,7 @@ class Questions(NamedTuple):
     scores: np.ndarray
 
 
-class GraphActiveLearner(ActiveLearner):
+class GraphActiveLearner(ShortRepr, ActiveLearner):
     """A modAL `ActiveLearner` that asks yes/no questions and never contradicts an answer.
 
     A call that fails, or is interrupted, leaves the learner as it was.
@@ -38,7 +41,8 @@ class GraphActiveLearner(ActiveLearner):
     Parameters
     ----------
     estimator : graph classifier in node form
-        It is cloned, so learners can share one. The fitted copy is `learner.estimator`.
+        It is cloned, so learners can share one. The fitted copy is `learner.estimator`, and its
+        `warm_start="auto"` becomes True, so that each refit goes on from the last.
     query_strategy : callable, optional
         Any modAL query strategy. By default `VarianceReduction` for a `DiffusionClassifier`, and
         `IGP` for a network.
@@ -97,13 +101,15 @@ class GraphActiveLearner(ActiveLearner):
                 f"{query_strategy!r}."
             )
         super().__init__(clone(estimator), query_strategy)
+        if getattr(estimator, "warm_start", None) == "auto":
+            self.estimator.set_params(warm_start=True)
         self.random_state = random_state
         self.unanswered: list[tuple[Any, Any]] = []
         if X_training is not None or y_training is not None:
             self.teach(X_training, y_training)
 
-    def ask(self, X_pool: Any, n_instances: int = 1, classes: Any = None) -> Questions:
-        """Return the questions worth asking next about the node ids in `X_pool`.
+    def ask(self, X_pool: Any = None, n_instances: int = 1, classes: Any = None) -> Questions:
+        """Return the questions worth asking next about the node ids in `X_pool`, or about any.
 
         `classes` limits them to the classes that an expert knows.
         """
@@ -111,8 +117,16 @@ class GraphActiveLearner(ActiveLearner):
         asker = copy.copy(self)
         asker.query_strategy = self._seeded(self.query_strategy)
         asker._expert_classes = list(classes) if isinstance(classes, Set) else classes
-        _, nodes, scores = asker.query(X_pool, n_instances=n_instances, return_metrics=True)
-        return Questions(np.ravel(nodes), propose_class(asker, nodes), scores)
+        belief = Belief(asker)
+        n_nodes, strategy = len(belief.is_open), asker.query_strategy
+        pool = np.arange(n_nodes) if X_pool is None else belief.index.positions(X_pool)
+        if not isinstance(strategy, Strategy):
+            _, ids, scores = asker.query(belief.index.ids(pool), n_instances, return_metrics=True)
+            return Questions(ids, propose_class(asker, ids), scores)
+        nodes = pool[belief.open_rows(pool, n_instances)]
+        with threads_for(n_nodes):
+            rows, scores, asked = strategy.questions(belief, nodes, min(n_instances, len(nodes)))
+        return Questions(belief.index.ids(nodes[rows]), belief.classes[asked], scores.astype(float))
 
     def tell(self, nodes: Any, classes: Any, yes: Any) -> None:
         """Learn whether each of `nodes` is of the matching one of `classes`.
@@ -167,7 +181,7 @@ class GraphActiveLearner(ActiveLearner):
         if bootstrap or only_new:
             raise ValueError(
                 "GraphActiveLearner learns from every answer, so it takes neither bootstrap nor "
-                "only_new. Use warm_start=True for quick refits, and QueryByCommittee for bagging."
+                "only_new. Its refits are warm-started already; for bagging, use QueryByCommittee."
             )
         known, is_table = self.estimator.classes, np.ndim(y) == 2 and np.shape(y)[1] > 1
         if known is None and is_table:
@@ -185,7 +199,8 @@ class GraphActiveLearner(ActiveLearner):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the class probabilities of the node ids in `X`, with the answers applied."""
         check_is_fitted(self.estimator, msg="The learner has had no answer or label yet.")
-        return self.estimator.label_distributions_[self.estimator.node_index().positions(X)]
+        positions = self.estimator.node_index().positions(X)
+        return as_probabilities(self.estimator.label_distributions_[positions])
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the likeliest class of each node id that its answers allow."""

@@ -9,8 +9,10 @@ from skgraph_al.classifiers._diffusion import DiffusionClassifier
 from skgraph_al.classifiers._gat import GATClassifier
 from skgraph_al.classifiers._gcn import GCNClassifier
 from skgraph_al.classifiers._gln import GLNClassifier
+from skgraph_al.classifiers._layered import LayeredClassifier
 from skgraph_al.classifiers._m3s import M3SClassifier
 from skgraph_al.classifiers._mvgrl import MVGRLClassifier
+from skgraph_al.classifiers._network import NetworkClassifier
 from skgraph_al.classifiers._problem import NodeData
 from skgraph_al.classifiers._sage import GraphSAGEClassifier
 from skgraph_al.classifiers._sgc import SGCClassifier
@@ -25,8 +27,10 @@ __all__ = [
     "GLNClassifier",
     "GraphClassifier",
     "GraphSAGEClassifier",
+    "LayeredClassifier",
     "M3SClassifier",
     "MVGRLClassifier",
+    "NetworkClassifier",
     "NodeData",
     "SGCClassifier",
     "TorchGraphClassifier",

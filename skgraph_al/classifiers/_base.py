@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skgraph_al._display import ShortRepr
+from skgraph_al._memory import require_memory
 from skgraph_al._threads import threads_for
 from skgraph_al.classifiers._problem import (
     NodeData,
@@ -20,9 +21,11 @@ from skgraph_al.classifiers._problem import (
     read_query,
 )
 from skgraph_al.graph import Influence, NodeFeatures, NodeIndex
-from skgraph_al.labels import soft_accuracy
+from skgraph_al.labels import as_probabilities, soft_accuracy
 
 _SHARED_PARAMETERS = ("adjacency", "features", "node_ids")
+# The probabilities with and without the labels applied, and the candidates.
+_BYTES_PER_PREDICTION = 9
 
 
 class GraphClassifier(ShortRepr, ClassifierMixin, BaseEstimator, ABC):
@@ -33,8 +36,10 @@ class GraphClassifier(ShortRepr, ClassifierMixin, BaseEstimator, ABC):
     classes_ : ndarray of shape (n_classes,)
     candidates_ : ndarray of bool, shape (n_nodes, n_classes)
         The classes that each node's labels leave possible.
-    label_distributions_ : ndarray of shape (n_nodes, n_classes)
-        The model's probabilities for all nodes, with the labels applied.
+    probabilities_ : ndarray of float32, shape (n_nodes, n_classes)
+        The model's own output for all nodes.
+    label_distributions_ : ndarray of float32, shape (n_nodes, n_classes)
+        The same with the labels applied.
     transduction_ : ndarray of shape (n_nodes,)
         The likeliest class in `label_distributions_`. It never contradicts a label, unless
         `error_rate` is above 0.
@@ -90,11 +95,14 @@ class GraphClassifier(ShortRepr, ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def _solve(self, problem: Problem) -> None:
+        n_nodes, n_classes = problem.data.graph.n_nodes, len(problem.classes)
+        work = f"Predicting {n_classes:,} classes for {n_nodes:,} nodes"
+        require_memory(_BYTES_PER_PREDICTION * n_nodes * n_classes, work)
         self._fit(problem)
         self._data, self.classes_, self.targets_ = problem.data, problem.classes, problem.targets
-        self._probabilities = self._predict_nodes(problem.data)
-        self.candidates_ = problem.targets.all_candidates(problem.data.graph.n_nodes)
-        self.label_distributions_ = problem.targets.apply(self._probabilities)
+        self.probabilities_ = self._predict_nodes(problem.data).astype(np.float32, copy=False)
+        self.candidates_ = problem.targets.all_candidates(n_nodes)
+        self.label_distributions_ = problem.targets.apply(self.probabilities_)
         self.transduction_ = problem.classes[self.label_distributions_.argmax(axis=1)]
 
     def predict_proba(
@@ -104,16 +112,19 @@ class GraphClassifier(ShortRepr, ClassifierMixin, BaseEstimator, ABC):
 
         `adjacency`, and in node form `features` and `node_ids`, describe a new or grown graph.
         """
-        check_is_fitted(self)
-        data, rows = read_query(self, self._data, X, adjacency, features, node_ids)
-        return (self._probabilities if data is self._data else self._predict_nodes(data))[rows]
+        return as_probabilities(self._predict_rows(X, adjacency, features, node_ids))
 
     def predict(
         self, X: Any, *, adjacency: Any = None, features: Any = None, node_ids: Any = None
     ) -> np.ndarray:
         """Return the likeliest class of each row of `predict_proba`."""
-        proba = self.predict_proba(X, adjacency=adjacency, features=features, node_ids=node_ids)
-        return self.classes_[proba.argmax(axis=1)]
+        likeliest = self._predict_rows(X, adjacency, features, node_ids).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _predict_rows(self, X: Any, adjacency: Any, features: Any, node_ids: Any) -> np.ndarray:
+        check_is_fitted(self)
+        data, rows = read_query(self, self._data, X, adjacency, features, node_ids)
+        return (self.probabilities_ if data is self._data else self._predict_nodes(data))[rows]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, **new_graph: Any) -> float:
         """Return the accuracy on the labelled rows of `y`; see `labels.soft_accuracy`."""
@@ -145,6 +156,26 @@ class GraphClassifier(ShortRepr, ClassifierMixin, BaseEstimator, ABC):
     def influence(self) -> Influence:
         """Return how labels spread in a model in node form, fitted or not."""
         return Influence(self._node_data().graph, self._n_hops)
+
+    def fitted_data(
+        self, adjacency: Any = None, features: Any = None, node_ids: Any = None
+    ) -> NodeData:
+        """Return the prepared graph of the fit, or a new one as `predict` would read it.
+
+        In matrix form, `features` is the X of `predict`.
+        """
+        check_is_fitted(self)
+        if self.features is not None:
+            no_nodes = np.empty(0, dtype=np.intp)
+            return read_query(self, self._data, no_nodes, adjacency, features, node_ids)[0]
+        if features is not None:
+            return read_query(self, self._data, features, adjacency, None, node_ids)[0]
+        if adjacency is not None or node_ids is not None:
+            raise ValueError(
+                "The classifier is in matrix form, so a new graph needs features=, the X that "
+                "you would pass to its predict, and its nodes are row numbers."
+            )
+        return self._data
 
     def _node_data(self) -> NodeData:
         if self.features is None:

@@ -4,13 +4,17 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import torch
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
+from skgraph_al._memory import require_memory, row_blocks
 from skgraph_al._parameters import check_choice, check_count, check_number
+from skgraph_al._tensors import as_tensor, check_device, usable_device
+from skgraph_al._threads import threads_for
 from skgraph_al.classifiers._base import GraphClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
-from skgraph_al.graph import Influence
+from skgraph_al.graph import Influence, Memo
 from skgraph_al.linear import (
     N_STEPS,
     RESTART,
@@ -20,6 +24,9 @@ from skgraph_al.linear import (
     fit_posterior,
     node_views,
 )
+
+# Three float64 copies of a labelled node's views.
+_NUMBERS_PER_LABEL = 700
 
 
 class DiffusionClassifier(GraphClassifier):
@@ -43,8 +50,13 @@ class DiffusionClassifier(GraphClassifier):
         The most L-BFGS iterations.
     tol : float or None, default=1e-8
         Stop when the loss falls by less than this share. None goes on while it falls at all.
+    device : {"cpu", "cuda", "auto"}, default="cpu"
+        Where features are propagated and nodes are scored. The fit itself is small, and stays on
+        the CPU.
     random_state : int, optional
         Unused, since the fit is deterministic. Accepted so that classifiers can be swapped.
+    verbose : bool, optional
+        Show the preparation's progress. By default only to a person, after two seconds.
 
     Attributes
     ----------
@@ -80,7 +92,9 @@ class DiffusionClassifier(GraphClassifier):
         view_variances: Mapping[str, float] | str = "auto",
         max_iter: int = 200,
         tol: float | None = 1e-8,
+        device: Any = "cpu",
         random_state: Any = None,
+        verbose: bool | None = None,
     ) -> None:
         self.adjacency = adjacency
         self.features = features
@@ -93,7 +107,9 @@ class DiffusionClassifier(GraphClassifier):
         self.view_variances = view_variances
         self.max_iter = max_iter
         self.tol = tol
+        self.device = device
         self.random_state = random_state
+        self.verbose = verbose
 
     def influence(self) -> Influence:
         """Return personalised PageRank, by which the main view gathers."""
@@ -127,15 +143,22 @@ class DiffusionClassifier(GraphClassifier):
     def _fit(self, problem: Problem) -> None:
         check_count("max_iter", self.max_iter)
         check_number("tol", 0 if self.tol is None else self.tol)
-        views = self._views = node_views(problem.data.graph, problem.data.features)
-        posterior = self.posterior_ = fit_posterior(
-            views.matrix[problem.targets.nodes],
-            SoftmaxLikelihood(problem.targets),
-            views.groups,
-            self._priors(views),
-            tol=self.tol or 0.0,
-            max_iter=self.max_iter,
+        check_device(self.device, 0)
+        data, targets = problem.data, problem.targets
+        n_numbers = len(targets.nodes) * (_NUMBERS_PER_LABEL + 10 * len(problem.classes))
+        require_memory(8 * n_numbers, f"Learning from {len(targets.nodes):,} labelled nodes")
+        views = self._views = node_views(
+            data.graph, data.features, self._device(data), self.verbose
         )
+        with threads_for(len(targets.nodes)):
+            posterior = self.posterior_ = fit_posterior(
+                views.matrix[targets.nodes],
+                SoftmaxLikelihood(targets),
+                views.groups,
+                self._priors(views),
+                tol=self.tol or 0.0,
+                max_iter=self.max_iter,
+            )
         self.view_variances_ = dict(zip(VIEWS, posterior.variances.tolist(), strict=False))
         self.intercept_ = posterior.sharpness * posterior.weights[-1]
         self.n_iter_ = max(posterior.n_iter, 1)
@@ -152,7 +175,16 @@ class DiffusionClassifier(GraphClassifier):
 
     def _predict_nodes(self, data: NodeData) -> np.ndarray:
         weights = (self.posterior_.sharpness * self.posterior_.weights).astype(np.float32)
-        return softmax((weights.T @ self._columns(data).T).astype(np.float64), axis=0).T.copy()
+        columns, device = self._columns(data), self._device(data)
+        if device.type != "cpu":
+            owner = self._views if data is self._data else Memo()
+            resident = owner.derived(device, lambda: as_tensor(columns, device))
+            return (resident @ as_tensor(weights, device)).softmax(dim=1).cpu().numpy()
+        probabilities = np.empty((len(columns), weights.shape[1]), dtype=np.float32)
+        for rows in row_blocks(*columns.shape):
+            # Classes run along the first axis, where reductions over few of them are fast.
+            probabilities[rows] = softmax(weights.T @ columns[rows].T, axis=0).T
+        return probabilities
 
     def _embed_nodes(self, data: NodeData) -> np.ndarray:
         scales = np.sqrt(self.posterior_.variances[self._views.groups], dtype=np.float32)
@@ -161,4 +193,10 @@ class DiffusionClassifier(GraphClassifier):
     def _columns(self, data: NodeData) -> np.ndarray:
         if data is self._data:
             return self._views.matrix
-        return self._views.transform(data.graph, data.features.matrix)
+        return self._views.transform(
+            data.graph, data.features.matrix, self._device(data), self.verbose
+        )
+
+    def _device(self, data: NodeData) -> torch.device:
+        # A step of the propagation, on as many columns as the widest view has.
+        return usable_device(self.device, data.graph.adjacency.nnz * VIEWS["diffused"].width)

@@ -41,6 +41,7 @@ def read_nodes(model: "GraphClassifier", features: Any, adjacency: Any) -> NodeD
     """Prepare `features` and `adjacency` as the model's parameters say."""
     # Checked here so that a learner refuses it before anyone is asked.
     check_number("error_rate", model.error_rate, below=0.5)
+    _guards.check_table_index(model.features, model.node_ids)
     graph = _read_graph(model, adjacency, model.node_ids)
     prepared = read_features(
         features, graph, preprocessor=model.preprocessor, scaling=model.scale_features
@@ -80,6 +81,7 @@ def read_problem(
     )
     if len(labels.rows) != len(positions):
         raise ValueError(f"X has {len(positions)} rows but y has {len(labels.rows)}.")
+    _guards.check_wrapper(y, labels, is_matrix_form and data.has_graph)
     if is_matrix_form and data.has_graph:
         _guards.check_not_bootstrapped(data.features, labels)
         if model.classes is None:
@@ -129,6 +131,8 @@ def read_query(
     data = _join(
         model, fitted.graph if keeps_graph else new_graph, fitted.features.transform(X), None
     )
+    if data.graph is fitted.graph and data.features is fitted.features:
+        return fitted, slice(None)
     if keeps_graph:
         _guards.check_not_reordered(data.features, fitted.features)
     return data, slice(None)

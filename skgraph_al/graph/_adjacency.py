@@ -6,6 +6,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from skgraph_al._memory import require_memory
+
+# A copy, its transpose and their union, at 8 bytes per entry each.
+_BYTES_PER_ENTRY = 24
+
 
 def is_networkx(value: Any) -> bool:
     """Tell a NetworkX graph without importing the optional package."""
@@ -57,7 +62,11 @@ def check_adjacency(adjacency: Any, *, directed: bool = False) -> sp.csr_array:
         )
     if matrix.dtype.kind not in "biuf":
         raise ValueError(f"adjacency must hold real numbers, got dtype {matrix.dtype}.")
-    matrix = sp.csr_array(matrix, dtype=np.float32, copy=True)
+    n_nodes = matrix.shape[0]
+    n_entries = matrix.nnz if sp.issparse(matrix) else np.count_nonzero(matrix)
+    work = f"A graph of {n_nodes:,} nodes and {n_entries:,} stored edges"
+    require_memory(_BYTES_PER_ENTRY * (n_entries + n_nodes), work)
+    matrix = _compact_copy(sp.csr_array(matrix))
     check_weights(matrix.data)
     matrix.sum_duplicates()
     # Every model adds its own self-loop, which must not count twice.
@@ -67,6 +76,13 @@ def check_adjacency(adjacency: Any, *, directed: bool = False) -> sp.csr_array:
         matrix = matrix.maximum(matrix.T)
     matrix.eliminate_zeros()
     return matrix
+
+
+def _compact_copy(matrix: sp.csr_array) -> sp.csr_array:
+    """Return a float32 copy, with 32-bit indices where they are enough for both directions."""
+    kind = np.int32 if 2 * matrix.nnz + matrix.shape[0] < 2**31 else np.int64
+    parts = matrix.data.astype(np.float32), matrix.indices.astype(kind), matrix.indptr.astype(kind)
+    return sp.csr_array(parts, matrix.shape)
 
 
 def check_weights(weights: np.ndarray) -> None:

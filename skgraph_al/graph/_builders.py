@@ -4,8 +4,12 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.neighbors import kneighbors_graph
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import check_array
 
+from skgraph_al._memory import row_blocks
+from skgraph_al._parameters import check_count
+from skgraph_al._progress import progress
 from skgraph_al.graph._adjacency import check_adjacency, check_weights, from_tensor
 from skgraph_al.graph._index import NodeIndex, as_id_array
 
@@ -81,4 +85,15 @@ def knn_adjacency(features: Any, n_neighbors: int = 10, *, metric: str = "cosine
     >>> knn_adjacency([[0.0], [1.0], [9.0], [10.0]], 1, metric="euclidean").nnz
     4
     """
-    return check_adjacency(kneighbors_graph(from_tensor(features), n_neighbors, metric=metric))
+    check_count("n_neighbors", n_neighbors)
+    points = check_array(from_tensor(features), accept_sparse="csr", input_name="features")
+    n_nodes = points.shape[0]
+    if n_neighbors >= n_nodes:
+        raise ValueError(f"n_neighbors={n_neighbors} needs more rows than the {n_nodes} given.")
+    search = NearestNeighbors(n_neighbors=n_neighbors + 1, metric=metric).fit(points)
+    blocks = progress(row_blocks(n_nodes, 2**10), desc="Finding neighbours")
+    found = np.vstack([search.kneighbors(points[rows], return_distance=False) for rows in blocks])
+    is_self = found == np.arange(n_nodes)[:, None]
+    is_self[~is_self.any(axis=1), 0] = True  # among duplicates, a row may miss itself
+    edges = np.column_stack([np.repeat(np.arange(n_nodes), n_neighbors), found[~is_self]])
+    return adjacency_from_edges(edges, n_nodes=n_nodes)

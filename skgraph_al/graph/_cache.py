@@ -11,7 +11,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
-from xxhash import xxh3_128_digest
+from xxhash import xxh3_128
+
+from skgraph_al._memory import row_blocks
 
 Result = TypeVar("Result")
 
@@ -44,10 +46,12 @@ def shared(owner: Any, inputs: tuple[Any, ...], build: Callable[[], Result]) -> 
 def fingerprint(value: Any) -> Hashable:
     """Return a small key that differs whenever the content of `value` does."""
     if sp.issparse(value):
-        rows = value.tocsr()
-        return fingerprint((rows.shape, rows.data, rows.indices, rows.indptr))
+        if value.format == "coo":
+            return fingerprint((value.shape, value.data, value.coords))
+        rows = value if value.format == "csc" else value.tocsr()
+        return fingerprint((rows.format, rows.shape, rows.data, rows.indices, rows.indptr))
     if isinstance(value, np.ndarray) and value.dtype.kind in "biufSU":
-        return value.shape, value.dtype.str, xxh3_128_digest(np.ascontiguousarray(value).data)
+        return value.shape, value.dtype.str, _digest_array(value)
     if callable(value):
         return value
     if hasattr(value, "get_params"):
@@ -57,7 +61,21 @@ def fingerprint(value: Any) -> Hashable:
     # A list of pipeline steps may hold lambdas, which do not pickle; a list of texts is long.
     if isinstance(value, tuple) or (isinstance(value, list) and tuple in map(type, value[:1])):
         return tuple(fingerprint(item) for item in value)
-    return xxh3_128_digest(pickle.dumps(value))
+    # Protocol 5 hands over the arrays inside a DataFrame without copying them.
+    digest = xxh3_128()
+    buffers: list[pickle.PickleBuffer] = []
+    digest.update(pickle.dumps(value, 5, buffer_callback=buffers.append))
+    for buffer in buffers:
+        digest.update(buffer.raw())
+    return digest.digest()
+
+
+def _digest_array(array: np.ndarray) -> tuple[bool, bytes]:
+    by_column = not array.flags.c_contiguous and array.flags.f_contiguous
+    rows, digest = np.atleast_1d(array.T if by_column else array), xxh3_128()
+    for block in row_blocks(len(rows), rows[:1].size):
+        digest.update(np.ascontiguousarray(rows[block]).data)
+    return by_column, digest.digest()
 
 
 class Memo:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from skgraph_al._memory import row_blocks
 from skgraph_al.graph._adjacency import as_matrix, check_adjacency
 from skgraph_al.graph._cache import Memo, shared
 
@@ -36,7 +37,12 @@ class Graph(Memo):
     @property
     def degrees(self) -> np.ndarray:
         """The total weight of the edges that leave each node."""
-        return self.derived("degrees", lambda: self.adjacency.sum(axis=1, dtype=np.float64))
+        return self.derived("degrees", lambda: _row_totals(self.adjacency))
+
+    @property
+    def incoming(self) -> sp.csr_array:
+        """The transposed adjacency: row i holds the edges that arrive at node i."""
+        return self.derived("incoming", self.adjacency.T.tocsr) if self.directed else self.adjacency
 
     @property
     def normalized(self) -> sp.csr_array:
@@ -48,14 +54,33 @@ class Graph(Memo):
         """P = D̃^-1 (A + I), whose rows sum to 1."""
         return self.derived("random_walk", lambda: self._scaled_by_degree(1.0, 0.0))
 
-    def _scaled_by_degree(self, row_power: float, column_power: float) -> sp.csr_array:
-        incoming = self.adjacency.T.tocsr() if self.directed else self.adjacency
-        operator = incoming + sp.eye_array(self.n_nodes, dtype=np.float32, format="csr")
-        degrees = operator.sum(axis=1, dtype=np.float64)
-        row_scale = (degrees**-row_power).astype(np.float32)
-        operator.data *= np.repeat(row_scale, np.diff(operator.indptr))
-        operator.data *= (degrees**-column_power).astype(np.float32)[operator.indices]
+    @property
+    def reverse_walk(self) -> sp.csr_array:
+        """Pᵀ, whose row v holds the share that each node takes from v."""
+        return self.derived("reverse_walk", lambda: self._scaled_by_degree(0.0, 1.0, reverse=True))
+
+    def _scaled_by_degree(
+        self, row_power: float, column_power: float, reverse: bool = False
+    ) -> sp.csr_array:
+        links = self.adjacency if reverse else self.incoming
+        operator = links + sp.eye_array(self.n_nodes, dtype=np.float32, format="csr")
+        degrees = 1 + (_row_totals(self.incoming) if self.directed else self.degrees)
+        if row_power:
+            row_scale = (degrees**-row_power).astype(np.float32)
+            operator.data *= np.repeat(row_scale, np.diff(operator.indptr))
+        if column_power:
+            column_scale = (degrees**-column_power).astype(np.float32)
+            for part in row_blocks(operator.nnz, 1):
+                operator.data[part] *= column_scale[operator.indices[part]]
         return operator
+
+
+def _row_totals(matrix: sp.csr_array) -> np.ndarray:
+    """Return the row sums in float64, without a float64 copy of the whole matrix."""
+    blocks = row_blocks(matrix.shape[0], matrix.nnz // matrix.shape[0])
+    parts = [matrix] if len(blocks) == 1 else (matrix[rows] for rows in blocks)
+    ones = np.ones(matrix.shape[1])
+    return np.concatenate([part @ ones for part in parts])
 
 
 def read_graph(adjacency: Any, *, directed: bool = False, node_ids: Any = None) -> Graph:

@@ -34,7 +34,10 @@ class NodeIndex:
     def positions(self, ids: Any) -> np.ndarray:
         """Return the row position of each id, refusing anything that is not a known id."""
         column = _id_column(ids, "X")
-        positions = self._ids.get_indexer(column)
+        if self.has_ids or column.dtype.kind != "i":
+            positions = self._ids.get_indexer(column)
+        else:
+            positions = np.where(column < len(self._ids), column, -1).astype(np.intp, copy=False)
         if (positions < 0).any():
             known = (
                 "Ids must be values of node_ids, with the same type."
@@ -46,6 +49,8 @@ class NodeIndex:
 
     def ids(self, positions: np.ndarray) -> np.ndarray:
         """Return the id at each row position."""
+        if not self.has_ids:
+            return np.array(positions, dtype=np.int64)
         return self._ids[positions].to_numpy(copy=True)
 
 

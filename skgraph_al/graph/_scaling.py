@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from skgraph_al._parameters import check_choice
+from skgraph_al.graph._blocks import as_float, float_blocks, stack_blocks
 
 SCALINGS = ("auto", "l1", "l2", None)
 
@@ -34,58 +35,67 @@ class FeatureScaler:
 
     def transform(self, features: Any) -> Any:
         """Return the scaled features as a new float32 matrix."""
+        return stack_blocks(map(self._transform_block, float_blocks(features)), like=features)
+
+    def _transform_block(self, block: Any) -> Any:
         if self.method == "auto":
-            return self._transform_columns(features).astype(np.float32, copy=False)
+            return self._transform_columns(block).astype(np.float32, copy=False)
         if self.method is None:
-            return features.astype(np.float32)
-        sizes = _row_sums(abs(features)) if self.method == "l1" else _row_lengths(features)
-        return _scale_rows(features, _inverse(sizes)).astype(np.float32, copy=False)
+            return block.astype(np.float32)
+        sizes = _row_sums(abs(block)) if self.method == "l1" else _row_lengths(block)
+        return _scale_rows(block, _inverse(sizes)).astype(np.float32, copy=False)
 
     def _fit_columns(self, features: Any) -> None:
         n_rows, n_columns = features.shape
         if sp.issparse(features):
             counts = np.bincount(features.indices, minlength=n_columns)
         else:
-            counts = np.count_nonzero(features, axis=0)
+            counts = np.sum([np.count_nonzero(each, 0) for each in float_blocks(features)], axis=0)
         self._measured = np.flatnonzero(counts > n_rows / 2)
         self._terms = np.flatnonzero(counts <= n_rows / 2)
 
-        measurements, terms = self._split(features)
-        self._means = measurements.mean(axis=0, dtype=np.float64)
-        # The rounding of the mean gives a constant column a spread, which must not be blown up.
-        varies = (measurements != measurements[0]).any(axis=0)
-        self._measurement_scales = _inverse(measurements.std(axis=0, dtype=np.float64) * varies)
+        # Measured from a value of its own, a constant column has no spread at all, not the
+        # rounding of its mean, and a column far from zero loses no digits.
+        origin = self._split(as_float(features[:1]))[0].astype(np.float64)
+        shifts, squares = np.zeros((2, len(self._measured)))
+        roots = np.zeros(len(self._terms))
+        for measurements, terms in map(self._split, float_blocks(features)):
+            offsets = measurements - origin
+            shifts += offsets.sum(axis=0) / n_rows
+            squares += np.einsum("ij,ij->j", offsets, offsets) / n_rows
+            roots += abs(terms).sqrt().sum(axis=0)
+        self._means = origin[0] + shifts
+        self._measurement_scales = _inverse(np.sqrt(np.maximum(squares - shifts**2, 0)))
 
         counts = counts[self._terms]
-        typical_values = abs(terms).sqrt().sum(axis=0) * _inverse(counts)
         rarities = np.sqrt(np.log((1 + n_rows) / (1 + counts)) + 1)
         # On average a term that is present then weighs as much as one measurement.
         rarities *= _inverse(np.sqrt(counts @ rarities**2 / max(counts.sum(), 1)))
-        self._term_scales = (rarities * _inverse(typical_values)).astype(features.dtype)
+        self._term_scales = rarities * counts * _inverse(roots)
         self._typical_length = float(np.sqrt(max(len(self._measured) + counts.sum() / n_rows, 1)))
 
-    def _transform_columns(self, features: Any) -> Any:
-        measurements, terms = self._split(features)
+    def _transform_columns(self, block: Any) -> Any:
+        measurements, terms = self._split(block)
         damped = np.copysign(np.sqrt(np.abs(terms.data)), terms.data)
-        terms = _with_values(terms, damped * self._term_scales[terms.indices])
+        terms = _with_values(terms, damped * self._term_scales.astype(block.dtype)[terms.indices])
         lengths = np.sqrt(_row_lengths(terms) ** 2 + len(self._measured))
         terms = _scale_rows(terms, _inverse(lengths))
         if len(self._measured) == 0:
             return terms
-        measurements -= self._means
+        measurements = measurements - self._means
         measurements *= self._measurement_scales / self._typical_length
         if len(self._measured) >= len(self._terms):
             return np.hstack([measurements, terms.toarray()], dtype=np.float32)
         return sp.hstack([sp.csr_array(measurements), terms], format="csr")
 
-    def _split(self, features: Any) -> tuple[np.ndarray, sp.csr_array]:
-        """Return a dense copy of the measurements, and the terms as a sparse matrix."""
+    def _split(self, block: Any) -> tuple[np.ndarray, sp.csr_array]:
+        """Return the measurements as an array, and the terms as a sparse matrix."""
         if len(self._measured) == 0:
-            return np.empty((features.shape[0], 0), np.float32), sp.csr_array(features)
-        measurements = features[:, self._measured]
+            return np.empty((block.shape[0], 0), np.float32), sp.csr_array(block)
+        measurements = block[:, self._measured] if len(self._terms) else block
         if sp.issparse(measurements):
             measurements = measurements.toarray()
-        return measurements, sp.csr_array(features[:, self._terms])
+        return measurements, sp.csr_array(block[:, self._terms])
 
 
 def _inverse(values: np.ndarray) -> np.ndarray:

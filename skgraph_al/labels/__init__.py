@@ -3,7 +3,7 @@
 from skgraph_al.labels._answers import answer_rows, answer_sets, check_answers
 from skgraph_al.labels._rows import LabelRows, check_classes, encode_classes, read_labels
 from skgraph_al.labels._scoring import soft_accuracy
-from skgraph_al.labels._targets import ConflictWarning, Targets, restrict
+from skgraph_al.labels._targets import ConflictWarning, Targets, as_probabilities, restrict
 
 __all__ = [
     "ConflictWarning",
@@ -11,6 +11,7 @@ __all__ = [
     "Targets",
     "answer_rows",
     "answer_sets",
+    "as_probabilities",
     "check_answers",
     "check_classes",
     "encode_classes",

@@ -7,6 +7,8 @@ import pandas as pd
 import scipy.sparse as sp
 from sklearn.utils import column_or_1d
 
+from skgraph_al._memory import require_memory
+
 # Putting -1 or NaN in a NumPy array of text turns it into text.
 _UNLABELLED_MARKS = (-1, "-1", "-1.0", "nan")
 # Admits rows rounded to three decimals.
@@ -49,6 +51,7 @@ def read_labels(
     if values.ndim == 2 and values.shape[1] != 1:
         labels = _read_table(values, classes, getattr(y, "columns", None))
     else:
+        _check_not_one_dummy(y, classes)
         labels = _read_column(column_or_1d(values, warn=True), classes, allow_signs)
     unlabelled = np.flatnonzero(~labels.rows.any(axis=1))
     if len(unlabelled) and not allow_unlabelled:
@@ -92,6 +95,8 @@ def encode_classes(labels: Any, classes: np.ndarray) -> np.ndarray:
 
 
 def _as_array(y: Any) -> np.ndarray:
+    if isinstance(getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype):
+        return np.asarray(y.astype(object))  # or whole numbers beside a missing one become floats
     if sp.issparse(y):
         return y.toarray()
     try:
@@ -100,6 +105,19 @@ def _as_array(y: Any) -> np.ndarray:
         raise ValueError(
             "y mixes rows of different lengths. Pass hard labels as one-hot rows beside soft ones."
         ) from error
+
+
+def _check_not_one_dummy(y: Any, classes: np.ndarray | None) -> None:
+    """Refuse what `get_dummies` makes of a single class, which would be read as the label 1."""
+    if not isinstance(y, pd.DataFrame) or not y.isin([1]).all(axis=None):
+        return
+    name, known = y.columns.tolist()[0], [] if classes is None else classes.tolist()
+    is_flag = y.dtypes.iloc[0].kind == "b" and (classes is None or classes.dtype.kind != "b")
+    if is_flag or (name in known and not isinstance(y.columns, pd.RangeIndex)):
+        raise ValueError(
+            f"y is one column of ones called {name!r}, which may be the class {name!r} or the "
+            "label 1. Pass the labels themselves, as a Series, or a column for every class."
+        )
 
 
 def _read_column(y: np.ndarray, classes: np.ndarray | None, allow_signs: bool) -> LabelRows:
@@ -113,6 +131,8 @@ def _read_column(y: np.ndarray, classes: np.ndarray | None, allow_signs: bool) -
     if classes is None:
         classes = _infer_classes(distinct[is_class])
 
+    work = f"Reading {len(y):,} labels of {len(classes):,} classes"
+    require_memory(8 * (len(y) + len(found)) * len(classes), work)
     row_of_code = np.zeros((len(found) + 1, len(classes)))
     row_of_code[np.flatnonzero(is_class), encode_classes(distinct[is_class], classes)] = 1
     return LabelRows(classes, row_of_code[codes])

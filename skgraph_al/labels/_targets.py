@@ -112,9 +112,9 @@ class Targets:
         candidates[self.nodes] = self.candidates
         return candidates
 
-    def apply(self, probabilities: np.ndarray) -> np.ndarray:
+    def apply(self, probabilities: np.ndarray, copy: bool = True) -> np.ndarray:
         """Return a model's `probabilities` for all nodes with the answers imposed on them."""
-        result = probabilities.copy()
+        result = probabilities.copy() if copy else probabilities
         result[self.nodes] = restrict(probabilities[self.nodes], self.likelihoods)
         if not self.error_rate:
             result[self.nodes[self.is_conflicted]] = self.distributions[self.is_conflicted]
@@ -137,3 +137,10 @@ def restrict(probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     kept = probabilities * candidates
     kept = np.where(kept.any(axis=1, keepdims=True), kept, candidates)
     return kept / kept.sum(axis=1, keepdims=True)
+
+
+def as_probabilities(rows: np.ndarray) -> np.ndarray:
+    """Return stored float32 rows as a float64 copy that sums to 1, as scikit-learn expects."""
+    result = rows.astype(np.float64)
+    result /= np.einsum("ij->i", result)[:, None]
+    return result

@@ -9,6 +9,8 @@ from scipy.optimize import minimize_scalar
 from skgraph_al.linear._softmax import SoftmaxLikelihood, maximize
 
 _ROUGH_TOLERANCE = 1e-3
+# This many labels tell the priors apart as surely as more would.
+_MOST_LABELS_FOR_PRIOR = 4096
 # The log odds by which the first prior is favoured before any answer.
 _HEAD_START = 3
 # The chosen prior counts as much as this many well-determined weights.
@@ -65,21 +67,13 @@ def fit_posterior(
     Each row of `priors` holds a variance per group. A single row is used as it is. Of several,
     the one with the best evidence is taken, and refined by a doubled step of MacKay's update.
     """
-    inputs = inputs.astype(np.float64)
     weights = np.zeros((likelihood.n_classes, inputs.shape[1]))
     variances = priors[0]
     if len(priors) > 1:
-        fits = [
-            _Fit(inputs, likelihood, p[groups], weights, _ROUGH_TOLERANCE, max_iter) for p in priors
-        ]
-        # No prior can foresee a class's first example, so those must not decide between them.
-        head_start = _HEAD_START + likelihood.n_classes / 2
-        best = np.argmax([fit.log_evidence for fit in fits] + head_start * np.eye(len(fits))[0])
-        weights, variances = fits[best].weights, fits[best].better_variances(groups, priors[best])
-        # An update goes about half of the way to where repeated ones would settle.
-        variances = variances**2 / priors[best]
+        weights, variances = _choose_prior(inputs, likelihood, groups, priors, max_iter)
 
-    fit = _Fit(inputs, likelihood, variances[groups], weights, tol, max_iter)
+    fit = _Fit(inputs.astype(np.float64), likelihood, variances[groups], max_iter)
+    fit.refine(weights, tol)
     covariance, duals = _invert(fit.factor), -likelihood.loss(fit.scores)[1]
     # One Newton step from the fit gives each label's scores as if it had been left out.
     spreads = np.einsum("ij,ij->i", fit.inputs @ covariance, fit.inputs)
@@ -87,6 +81,30 @@ def fit_posterior(
     sharpness = _best_sharpness(likelihood, fit.scores - _LEFT_OUT_SHARE * own_pull)
     covariance *= np.outer(fit.scales, fit.scales)
     return Posterior(fit.weights.T, covariance, variances, sharpness, duals.T, fit.n_iter)
+
+
+def _choose_prior(
+    inputs: np.ndarray,
+    likelihood: SoftmaxLikelihood,
+    groups: np.ndarray,
+    priors: np.ndarray,
+    max_iter: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return rough weights, and the variances that the labels favour."""
+    some = inputs, likelihood
+    if is_sampled := len(inputs) > _MOST_LABELS_FOR_PRIOR:
+        rows = np.random.default_rng(0).choice(len(inputs), _MOST_LABELS_FOR_PRIOR, replace=False)
+        some = inputs[rows], likelihood.part(rows)
+    fits = [_Fit(*some, prior[groups], max_iter) for prior in priors]
+    evidence = [fit.estimate() for fit in fits]
+    # No prior can foresee a class's first example, so those must not decide between them.
+    evidence[0] += _HEAD_START + likelihood.n_classes / 2
+    fit, prior = fits[best := int(np.argmax(evidence))], priors[best]
+    if is_sampled:
+        fit = _Fit(inputs, likelihood, prior[groups], max_iter)
+        fit.refine(fits[best].weights, _ROUGH_TOLERANCE)
+    # An update goes about half of the way to where repeated ones would settle.
+    return fit.weights, fit.better_variances(groups, prior) ** 2 / prior
 
 
 class _Fit:
@@ -97,21 +115,36 @@ class _Fit:
         inputs: np.ndarray,
         likelihood: SoftmaxLikelihood,
         variances: np.ndarray,
-        start: np.ndarray,
-        tol: float,
         max_iter: int,
     ) -> None:
         self.scales = np.sqrt(variances)
-        self.inputs = inputs * self.scales
-        standard, loss, self.n_iter = maximize(
-            likelihood, self.inputs, start / self.scales, tol, max_iter
-        )
-        self.weights, self.scores = standard * self.scales, standard @ self.inputs.T
+        self.inputs = inputs * self.scales.astype(inputs.dtype)
+        self._likelihood, self._max_iter = likelihood, max_iter
         # Adding one vector to all classes changes nothing.
         self._n_free = max(likelihood.n_classes - 1, 1)
-        self.curvature = likelihood.curvature(self.scores) / self._n_free
+
+    def estimate(self) -> float:
+        """Fit roughly, from nothing, and return the log evidence."""
+        start = np.zeros((self._likelihood.n_classes, len(self.scales)))
+        loss = self._search(start, _ROUGH_TOLERANCE, None)
+        return float(-loss - self._n_free * np.log(np.diag(self.factor)).sum(dtype=float))
+
+    def refine(self, weights: np.ndarray, tol: float) -> None:
+        """Fit to within `tol`, from `weights`."""
+        self._settle(weights / self.scales)
+        self._search(weights / self.scales, tol, self.factor)
+
+    def _search(self, start: np.ndarray, tol: float, factor: np.ndarray | None) -> float:
+        standard, loss, self.n_iter = maximize(
+            self._likelihood, self.inputs, start, tol, self._max_iter, factor
+        )
+        self._settle(standard)
+        return loss
+
+    def _settle(self, standard: np.ndarray) -> None:
+        self.weights, self.scores = standard * self.scales, standard @ self.inputs.T
+        self.curvature = self._likelihood.curvature(self.scores) / self._n_free
         self.factor = _factorize(self.inputs, self.curvature)
-        self.log_evidence = -loss - self._n_free * np.log(np.diag(self.factor)).sum()
 
     def better_variances(self, groups: np.ndarray, prior: np.ndarray) -> np.ndarray:
         """Return each group's mean square over the weights that the labels determine."""

@@ -1,6 +1,9 @@
 """The likelihood of hard labels, soft labels and candidate sets, and its penalised maximum."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 from scipy.optimize import minimize
 
 from skgraph_al.labels import Targets
@@ -13,11 +16,18 @@ class SoftmaxLikelihood:
     """
 
     def __init__(self, targets: Targets) -> None:
-        self._is_soft = targets.is_soft
+        self._targets, self._is_soft = targets, targets.is_soft
         self._soft = targets.distributions[self._is_soft].T
         self._likelihoods = np.ascontiguousarray(targets.likelihoods.T)
         self.weights = targets.weights
         self.n_classes = len(self._likelihoods)
+
+    def part(self, rows: np.ndarray) -> "SoftmaxLikelihood":
+        """Return the likelihood of some of the labelled nodes."""
+        columns = {
+            name: value[rows] for name, value in vars(self._targets).items() if np.ndim(value)
+        }
+        return SoftmaxLikelihood(replace(self._targets, **columns))
 
     def loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the negative log-likelihood and its gradient."""
@@ -51,14 +61,28 @@ def maximize(
     start: np.ndarray,
     tol: float,
     max_iter: int,
+    factor: np.ndarray | None = None,
 ) -> tuple[np.ndarray, float, int]:
-    """Return the likeliest weights under a standard normal prior, their loss and step count."""
+    """Return the likeliest weights under a standard normal prior, their loss and step count.
 
-    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = flat.reshape(start.shape)
-        loss, gradient = likelihood.loss(weights @ inputs.T)
-        return loss + flat @ flat / 2, (gradient @ inputs + weights).ravel()
+    `factor` is the upper Cholesky factor of a guess at each class's Hessian. The search then runs
+    in the coordinates that make it round, where more labels do not take more steps.
+    """
+    inverse = None if factor is None else dtrtri(factor)[0]
 
+    def weights_at(point: np.ndarray) -> np.ndarray:
+        rows = point.reshape(start.shape)
+        return rows if inverse is None else rows @ inverse.T
+
+    def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = weights_at(point)
+        scores = weights.astype(inputs.dtype, copy=False) @ inputs.T
+        loss, pulls = likelihood.loss(scores.astype(np.float64, copy=False))
+        gradient = pulls.astype(inputs.dtype, copy=False) @ inputs + weights
+        gradient = gradient if inverse is None else gradient @ inverse
+        return loss + np.vdot(weights, weights) / 2, gradient.ravel()
+
+    first = start if factor is None else start @ factor.T
     options = {"ftol": tol, "maxiter": max_iter, "maxcor": 5}
-    result = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
-    return result.x.reshape(start.shape), result.fun, result.nit
+    result = minimize(objective, first.ravel(), jac=True, method="L-BFGS-B", options=options)
+    return weights_at(result.x), result.fun, result.nit

@@ -4,7 +4,7 @@ from skgraph_al._modal_compatibility import patch_modal
 from skgraph_al.strategies._age import AGE
 from skgraph_al.strategies._alg import ALG
 from skgraph_al.strategies._anrmab import ANRMAB
-from skgraph_al.strategies._base import Strategy
+from skgraph_al.strategies._base import Strategy, highest
 from skgraph_al.strategies._belief import Belief, ExhaustedPoolError, NodeClassifier
 from skgraph_al.strategies._committee import QueryByCommittee, disagreement, qbc_sampling
 from skgraph_al.strategies._controls import Degree, Random
@@ -13,7 +13,8 @@ from skgraph_al.strategies._diffusal import DiffusAL
 from skgraph_al.strategies._featprop import FeatProp
 from skgraph_al.strategies._gpa import GPA
 from skgraph_al.strategies._grain import GRAIN
-from skgraph_al.strategies._igp import IGP, igp_sampling, propagated_gain
+from skgraph_al.strategies._igp import IGP, igp_sampling
+from skgraph_al.strategies._published_gain import propagated_gain
 from skgraph_al.strategies._questions import answer_targets, propose_class
 from skgraph_al.strategies._uncertainty import Uncertainty, uncertainty, uncertainty_sampling
 from skgraph_al.strategies._variance import VarianceReduction
@@ -39,6 +40,7 @@ __all__ = [
     "VarianceReduction",
     "answer_targets",
     "disagreement",
+    "highest",
     "igp_sampling",
     "propagated_gain",
     "propose_class",

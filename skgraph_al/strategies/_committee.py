@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import rel_entr
 from sklearn.base import clone
 
+from skgraph_al._memory import row_blocks
 from skgraph_al._parameters import check_choice, check_count
+from skgraph_al._progress import progress
 from skgraph_al.labels import restrict
 from skgraph_al.strategies._base import Picks, Strategy, highest, round_generator
 from skgraph_al.strategies._belief import Belief
@@ -65,10 +67,14 @@ class QueryByCommittee(Strategy):
             return highest(np.zeros(len(nodes)), n_instances, rng)
         members = [each for each in belief.estimators if hasattr(each, "targets_")]
         if len(members) < 2:
-            members = [_train_member(belief, rng) for _ in range(self.n_members)]
-        candidates = belief.candidates[nodes]
-        opinions = [restrict(each.label_distributions_[nodes], candidates) for each in members]
-        return highest(disagreement(np.stack(opinions), self.measure), n_instances, rng)
+            turns = progress(range(self.n_members), desc="Training the committee")
+            members = [_train_member(belief, rng) for _ in turns]
+        scores = np.empty(len(nodes))
+        for rows in row_blocks(len(nodes), len(members) * len(belief.classes)):
+            part, candidates = nodes[rows], belief.candidates[nodes[rows]]
+            opinions = [restrict(each.label_distributions_[part], candidates) for each in members]
+            scores[rows] = disagreement(np.stack(opinions), self.measure)
+        return highest(scores, n_instances, rng)
 
 
 def qbc_sampling(learner: Any, X_pool: Any, n_instances: int = 1, **options: Any) -> Picks:

@@ -31,7 +31,7 @@ class Design:
 
     def __init__(self, belief: Belief, rng: np.random.Generator) -> None:
         model = belief.estimators[0]
-        views = node_views(belief.influence.graph, model.node_features())
+        views = node_views(belief.influence.graph, model.node_features(), belief.influence.device)
         posterior = getattr(model, "posterior_", None)
         variances = (views.priors[0] if posterior is None else posterior.variances)[views.groups]
         sharpness = USUAL_SHARPNESS if posterior is None else posterior.sharpness
@@ -75,7 +75,7 @@ class Design:
 
     def inputs(self, nodes: np.ndarray) -> np.ndarray:
         """Return the nodes' most informative columns, scaled so that the prior is standard."""
-        return self._matrix[nodes][:, self._columns] * self._scales
+        return self._matrix[nodes].take(self._columns, axis=1) * self._scales
 
     def beliefs(self, nodes: np.ndarray) -> np.ndarray:
         """Return the chance of a "yes", of shape (n_classes, n_nodes)."""

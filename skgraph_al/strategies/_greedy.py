@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from skgraph_al._progress import progress
 from skgraph_al.strategies._base import Picks
 
 
@@ -19,7 +20,7 @@ def greedy(
     """
     chosen: list[int] = []
     scores = []
-    for step in range(n_instances):
+    for step in progress(range(n_instances), desc="Choosing", unit="node"):
         current = np.array(rescore(chosen))
         current[chosen] = -np.inf
         chosen.append(int(first[step] if step < len(first) else current.argmax()))

@@ -6,7 +6,7 @@ import numpy as np
 
 from skgraph_al._threads import threads_for
 from skgraph_al.labels import answer_rows, answer_sets, check_answers, encode_classes
-from skgraph_al.strategies._base import Strategy
+from skgraph_al.strategies._base import Strategy, best_askable
 from skgraph_al.strategies._belief import Belief
 
 
@@ -29,9 +29,8 @@ def propose_class(learner: Any, nodes: Any) -> np.ndarray:
         with threads_for(len(belief.is_open)):
             preferences = strategy.class_preferences(belief, positions)
     else:
-        preferences = belief.question_probabilities[positions]
-    preferences = np.where(belief.is_askable[positions], preferences, -np.inf)
-    return belief.classes[preferences.argmax(axis=1)]
+        preferences = belief.question_probabilities(positions)
+    return belief.classes[best_askable(belief, positions, preferences)]
 
 
 def answer_targets(learner: Any, nodes: Any, classes: Any, yes: Any) -> np.ndarray:
@@ -58,5 +57,7 @@ def answer_targets(learner: Any, nodes: Any, classes: Any, yes: Any) -> np.ndarr
         return answer_sets(len(belief.classes), asked, answers).astype(float)
     # A label is never rewritten, so the model's neglect of a starved class must not get into it.
     is_rescued = getattr(getattr(learner, "query_strategy", None), "rescue_starved", True)
-    beliefs = belief.question_probabilities if is_rescued else belief.probabilities
-    return answer_rows(beliefs[positions], belief.candidates[positions], asked, answers)
+    beliefs = (
+        belief.question_probabilities(positions) if is_rescued else belief.probabilities[positions]
+    )
+    return answer_rows(beliefs.astype(float), belief.candidates[positions], asked, answers)

@@ -6,13 +6,15 @@ never asked about and never learnt.
 
 import numpy as np
 
-from skgraph_al.labels import Targets, restrict
+from skgraph_al.labels import Targets
 
 # Refusals that halve the share of a class with no "yes": it may be rare, or absent.
 _PATIENCE = 10
 # Confirmed nodes at which a class's claim on the questions has halved.
 ENOUGH_EXAMPLES = 3
 _N_ITERATIONS = 10
+# A share estimated from this many nodes has a standard error below 0.004.
+_MOST_NODES = 20_000
 _SMALLEST_PROBABILITY = 1e-12
 
 
@@ -22,24 +24,31 @@ def answer_counts(targets: Targets) -> tuple[np.ndarray, np.ndarray]:
     return targets.candidates[is_hard].sum(axis=0), (~targets.candidates[~is_hard]).sum(axis=0)
 
 
-def rescue_starved(
+def rescue_scales(
     probabilities: np.ndarray, candidates: np.ndarray, is_open: np.ndarray, targets: Targets
 ) -> np.ndarray:
-    """Scale classes up to their fair share of the open nodes' probability.
+    """Return the factors that raise classes to their fair share of the open nodes' probability.
 
     A class with hardly any example is equally unlikely everywhere, so that alone would still not
     make it the likeliest anywhere. It is raised until it leads at its share of the nodes.
     """
-    if not is_open.any():
-        return probabilities
-    floored = np.maximum(probabilities, _SMALLEST_PROBABILITY) * candidates
-    floored *= starvation_scales(floored[is_open], targets)
-    shares = _fair_shares(targets, ENOUGH_EXAMPLES)
-    highest = floored[is_open].max(axis=1)
+    nodes = np.flatnonzero(is_open)
+    if len(nodes) == 0:
+        return np.ones(candidates.shape[1])
+    if len(nodes) > _MOST_NODES:
+        nodes = np.sort(np.random.default_rng(0).choice(nodes, _MOST_NODES, replace=False))
+    rows = floored(probabilities[nodes], candidates[nodes]).astype(np.float64)
+    scales, shares = starvation_scales(rows, targets), _fair_shares(targets, ENOUGH_EXAMPLES)
+    columns = np.ascontiguousarray((rows * scales).T)
+    columns /= columns.max(axis=0)
     for k in np.flatnonzero(answer_counts(targets)[0] < 3 * ENOUGH_EXAMPLES):
-        ratio = np.quantile(floored[is_open, k] / highest, 1 - shares[k])
-        floored[:, k] /= ratio or 1
-    return restrict(floored, candidates)
+        scales[k] /= np.quantile(columns[k], 1 - shares[k]) or 1
+    return scales
+
+
+def floored(probabilities: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """Return the candidates' probabilities, none so small that no factor could raise it."""
+    return np.maximum(probabilities, _SMALLEST_PROBABILITY) * candidates
 
 
 def starvation_scales(rows: np.ndarray, targets: Targets, enough: float = np.inf) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from skgraph_al._parameters import check_count
-from skgraph_al.strategies._base import Picks, Strategy, round_generator
+from skgraph_al.strategies._base import Picks, QuestionPicks, Strategy, round_generator
 from skgraph_al.strategies._belief import Belief
 from skgraph_al.strategies._design import Design, QuestionGains
 
@@ -54,21 +54,25 @@ class VarianceReduction(Strategy):
         return preferences
 
     def _select(self, belief: Belief, nodes: np.ndarray, n_instances: int) -> Picks:
+        return self.questions(belief, nodes, n_instances)[:2]
+
+    def questions(self, belief: Belief, nodes: np.ndarray, n_instances: int) -> QuestionPicks:
+        """Return the picks, their gains and the columns of their classes."""
         check_count("max_candidates", self.max_candidates)
         size = min(max(self.max_candidates, 2 * n_instances), len(nodes))
         rng = self._generator(belief)
         design = Design(belief, rng)
         window = rng.choice(len(nodes), size, replace=False)
         questions = QuestionGains(design, nodes[window], belief.is_askable[nodes[window]])
-        chosen, scores = np.empty(n_instances, dtype=np.intp), np.empty(n_instances)
+        (chosen, columns), scores = np.empty((2, n_instances), np.intp), np.empty(n_instances)
         for turn in range(n_instances):
             gains = questions.gains
-            column, chosen[turn] = np.unravel_index(gains.argmax(), gains.shape)
-            scores[turn] = gains[column, chosen[turn]]
-            questions.assume_asked(chosen[turn], int(column))
-        return window[chosen], scores
+            column, row = divmod(int(gains.argmax()), size)
+            chosen[turn], columns[turn], scores[turn] = row, column, gains[column, row]
+            questions.assume_asked(row, column)
+        return window[chosen], scores, columns
 
     def _generator(self, belief: Belief) -> np.random.Generator:
-        # `class_preferences` retraces `_select`, so both need the same draws, with a seed or not.
+        # `class_preferences` retraces `questions`, so both need the same draws, with a seed or not.
         is_seeded = isinstance(self.random_state, int | np.integer)
         return round_generator(self.random_state if is_seeded else 0, belief)

@@ -9,7 +9,7 @@ from scipy.stats import entropy
 from skgraph_al import GCNClassifier
 from skgraph_al.graph import Influence, NodeIndex, read_features, read_graph
 from skgraph_al.labels import Targets
-from skgraph_al.strategies import IGP, _igp, igp_sampling
+from skgraph_al.strategies import IGP, _published_gain, igp_sampling
 
 
 class FixedModel:
@@ -74,7 +74,7 @@ def test_the_published_batch_matches_brute_force(seed, n_hops, directed):
 def test_scoring_in_chunks_changes_nothing(monkeypatch):
     model, _ = random_model(0, 2, False)
     whole = IGP("published")(model, np.arange(12), 5)
-    monkeypatch.setattr(_igp, "_CHUNK_SIZE", 20)
+    monkeypatch.setattr(_published_gain, "_CHUNK_SIZE", 20)
     assert_allclose(IGP("published")(model, np.arange(12), 5), whole)
 
 

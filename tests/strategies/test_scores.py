@@ -46,7 +46,7 @@ def test_disagreement_is_modals_in_bits(stock_learner, toy, measure, reference):
     members = [stock_learner(Degree(), random_state=seed, max_iter=3) for seed in range(3)]
     committee = Committee(members, qbc_sampling)
     positions, scores = qbc_sampling(committee, toy.nodes, 120, measure=measure)
-    assert_allclose(scores * np.log(2), reference(committee, toy.nodes[positions]), atol=1e-9)
+    assert_allclose(scores * np.log(2), reference(committee, toy.nodes[positions]), atol=1e-6)
     assert scores[0] == scores.max() > 0
 
 

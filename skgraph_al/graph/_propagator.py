@@ -1,0 +1,83 @@
+"""Send columns of node values over a graph, on a CPU or a GPU."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+# Columns go through all their hops in groups that stay in the processor's cache. A group is at
+# least one cache line wide, since fetching less from a node takes as long.
+_LINE = 16
+_CACHED_NUMBERS = 2**19
+# Multiply-adds below which SciPy has finished before torch's threads have started.
+_SMALL_PRODUCT = 2**19
+
+
+class Propagator:
+    """A float32 sparse matrix S, and the device on which it multiplies.
+
+    Examples
+    --------
+    >>> shift = Propagator(sp.csr_array(np.eye(3, k=1, dtype=np.float32)))
+    >>> shift.polynomial(np.array([0, 0, 1]), [0.5, 0.25, 0.125])
+    array([0.125, 0.25 , 0.5  ], dtype=float32)
+    """
+
+    def __init__(self, matrix: Any, device: Any = "cpu") -> None:
+        self.matrix, self.device = matrix, device
+
+    def __matmul__(self, values: np.ndarray) -> np.ndarray:
+        return self.polynomial(values, (0.0, 1.0))
+
+    def polynomial(
+        self,
+        values: np.ndarray,
+        weights: Sequence[float],
+        report: Callable[[int], Any] | None = None,
+    ) -> np.ndarray:
+        """Return Σ_t weights[t] S^t values as float32. `report` hears of each group of columns."""
+        values = np.asarray(values, dtype=np.float32)
+        is_cpu = str(self.device) == "cpu"
+        n_rows, width = self.matrix.shape[0], values.size // len(values)
+        if is_cpu and (width <= 1 or self.matrix.nnz * width < _SMALL_PRODUCT):
+            return horner(self.matrix.__matmul__, values, weights)
+
+        # Loading torch takes a second, which reading a graph should not.
+        from skgraph_al._tensors import as_tensor, csr_product
+
+        group = max(_CACHED_NUMBERS // len(values) // _LINE, 1) * _LINE if is_cpu else width
+        columns, result = values.reshape(-1, width), np.empty((n_rows, width), dtype=np.float32)
+        for start in range(0, width, group):
+            part = as_tensor(columns[:, start : start + group], self.device)
+            total = horner(partial(csr_product, *self._parts), part, weights)
+            result[:, start : start + group] = total.cpu().numpy()
+            if report is not None:
+                report(part.shape[1])
+        return result.reshape(n_rows, *values.shape[1:])
+
+    @cached_property
+    def _parts(self) -> Any:
+        from skgraph_al._tensors import as_tensor
+
+        rows = sp.csr_array(self.matrix)
+        return [as_tensor(each, self.device) for each in (rows.indices, rows.indptr, rows.data)]
+
+
+def pagerank_weights(n_hops: int, restart: float) -> np.ndarray:
+    """Return the weight of each depth after `n_hops` steps of M ← (1 − a) S M + a I."""
+    weights = (1 - restart) ** np.arange(n_hops + 1.0)
+    weights[:-1] *= restart
+    return weights
+
+
+def horner(step: Callable[[Any], Any], start: Any, weights: Sequence[float]) -> Any:
+    """Return Σ_t weights[t] step^t(start), for arrays, tensors or sparse matrices."""
+    last, *earlier = map(float, reversed(weights))
+    total = start if last == 1 and earlier else last * start
+    for weight in earlier:
+        total = step(total)
+        if weight:
+            total += weight * start
+    return total
