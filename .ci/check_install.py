@@ -58,7 +58,7 @@ class User:
     def follow_advice(self, command: str) -> None:
         """Run a command whose extra is missing, and then the install line that it prints."""
         message = self.run(command, fails=True)
-        advice = re.search(r"pip install .*", message)
+        advice = re.search(r"\S+ -m pip install .*", message)
         require(advice, f"No install line in: {message}")
         self.run(advice[0])
 
@@ -109,7 +109,9 @@ def main(dist: Path) -> None:
     subprocess.run([sys.executable, "-m", "build", "--quiet", "--outdir", dist, ROOT], check=True)
     wheel, sdist = next(dist.glob("*.whl")), next(dist.glob("*.tar.gz"))
     check_contents(wheel, sdist)
-    for source in (wheel.as_uri(), sdist.as_uri(), f"git+{ROOT.as_uri()}"):
+    # Older pips refuse a git URL that has no host.
+    repository = ROOT.as_uri().replace("file://", "git+file://localhost")
+    for source in (wheel.as_uri(), sdist.as_uri(), repository):
         with tempfile.TemporaryDirectory() as folder:
             user = User(Path(folder))
             check_source(user, source)
