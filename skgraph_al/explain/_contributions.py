@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
 from skgraph_al._parameters import check_choice
 from skgraph_al.classifiers import DiffusionClassifier, SGCClassifier
-from skgraph_al.classifiers._problem import Problem
 from skgraph_al.explain._models import innermost, position_of
+
+_NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,8 +67,11 @@ class Contributions:
 
     @property
     def remainder_share(self) -> float:
-        """The length of `remainder` over that of `scores`. Trust `by_answer` if it is small."""
-        return float(np.linalg.norm(self.remainder) / (np.linalg.norm(self.scores) or 1))
+        """The length of `remainder` over that of `scores`. Trust `by_answer` if it is small.
+
+        Scores too short to move a probability count as 0.01 long.
+        """
+        return float(np.linalg.norm(self.remainder) / max(np.linalg.norm(self.scores), _NEGLIGIBLE))
 
     def support(self, by: str = "node", against: Any = None) -> pd.Series:
         """Return what each "node" or "answer" adds to the prediction's lead, the largest first.
@@ -117,58 +120,24 @@ def contributions(estimator: Any, node: Any) -> Contributions:
         )
     if len(model.classes_) < 2:
         raise ValueError("The model knows only one class, so there is no choice to explain.")
-    index, targets = model._data.index, model.targets_
+    index, targets = model.fitted_data().index, model.targets_
     position = position_of(node, index)
-    if isinstance(model, SGCClassifier):
-        by_node, by_answer, intercept = _split_sgc(model, position)
-    else:
-        (by_node, by_answer), intercept = model.contributions(position), model.intercept_
+    by_node, by_answer = model.contributions(position)
 
     sources = np.flatnonzero(by_node.any(axis=1))
     classes = pd.Index(model.classes_, name="class")
     nodes, answered = (pd.Index(index.ids(each), name="node") for each in (sources, targets.nodes))
+    predicted = model.probabilities_[sources].argmax(axis=1)
     is_likeliest = targets.distributions == targets.distributions.max(axis=1, keepdims=True)
     answers = model.classes_[is_likeliest.argmax(axis=1)].astype(object)
     answers[is_likeliest.sum(axis=1) > 1] = None
     return Contributions(
         node=index.ids(np.array([position])).tolist()[0],
         scores=pd.Series(by_node.sum(axis=0, dtype=np.float64), classes),
-        intercept=pd.Series(intercept, classes, dtype=np.float64, copy=True),
+        intercept=pd.Series(model.intercept_, classes, dtype=np.float64, copy=True),
         by_node=pd.DataFrame(by_node[sources], nodes, classes),
         by_answer=pd.DataFrame(by_answer, answered, classes),
-        predictions=pd.Series(model.classes_[model._probabilities[sources].argmax(axis=1)], nodes),
+        predictions=pd.Series(model.classes_[predicted], nodes),
         answers=pd.Series(answers, answered, dtype=object),
         is_pseudo=pd.Series(~np.isin(targets.nodes, estimator.targets_.nodes), answered),
     )
-
-
-def _split_sgc(model: Any, position: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the terms of z_v W by node and by answer, for z = Â^k X, and the intercept."""
-    data, network = model._data, model.network_
-    operator, features = network.operator(data.graph), data.features.matrix
-    weights, intercept = (each.detach().double().numpy() for each in network.linear.parameters())
-
-    reach = np.zeros(data.graph.n_nodes)
-    reach[position] = 1
-    for _ in range(network.n_hops):
-        reach = reach @ operator
-    # Each node's class scores, and in the last column the product of its features with z_v.
-    states = features @ np.column_stack([weights, reach @ features])
-    by_node = reach[:, None] * states[:, :-1]
-    for _ in range(network.n_hops):
-        states = operator @ states
-    states = states[model.targets_.nodes]
-    return by_node, states[:, -1:] * _duals(model, states[:, :-1] + intercept), intercept
-
-
-@torch.inference_mode(False)
-@torch.enable_grad()
-def _duals(model: Any, logits: np.ndarray) -> np.ndarray:
-    """Return α, for which W = Σ_i z_i α_iᵀ where the loss and weight decay are in balance."""
-    decay = model._weight_decay(len(model.classes_))
-    if decay == 0:
-        return np.zeros_like(logits)
-    problem = Problem(model._data, model.classes_, model.targets_)
-    outputs = torch.tensor(logits, dtype=torch.float32, requires_grad=True)
-    loss = model._build_loss(problem, torch.device("cpu"))(outputs)
-    return -torch.autograd.grad(loss, outputs)[0].double().numpy() / decay

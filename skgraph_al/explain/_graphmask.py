@@ -9,15 +9,18 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from skgraph_al._display import ShortRepr
+from skgraph_al._memory import require_memory
 from skgraph_al._parameters import check_count, check_number, make_generator
 from skgraph_al.explain._explanation import Explanation
 from skgraph_al.explain._gates import GateNetwork
+from skgraph_al.explain._large_fields import calibrate, needs_sampling, sample_batches
 from skgraph_al.explain._masked_graph import MaskedGraph
-from skgraph_al.explain._models import distinct_positions, freeze
-from skgraph_al.explain._training import Gates, Settings, train_gates
+from skgraph_al.explain._models import ModelOnGraph, distinct_positions, freeze
+from skgraph_al.explain._training import Gates, Settings, descend, train_gates
 
 
-class GraphMask(BaseEstimator):
+class GraphMask(ShortRepr, BaseEstimator):
     """Learn which messages a fitted graph network can do without, and so which ones it uses.
 
     One small network per layer decides, for every edge, whether its message is kept or replaced
@@ -41,13 +44,14 @@ class GraphMask(BaseEstimator):
         The steps with all layers in training. Before them, each layer but the first joins for a
         tenth as many, from the last one down.
     max_samples : int, default=5000
-        Fit on a random sample of at most this many nodes.
+        Fit on a random sample of at most this many nodes. If more than 131,072 messages reach
+        them, the gates learn on sampled neighbours, and the bounds are checked without sampling.
     validation_fraction : float, default=0.2
         The share of those that is held out. Both bounds must hold on both parts.
     random_state : int, optional
         No global generator is read or changed.
-    verbose : bool, default=False
-        Show a progress bar.
+    verbose : bool, optional
+        Whether to show a progress bar. By default a slow fit does, in a terminal or a notebook.
 
     Attributes
     ----------
@@ -85,7 +89,7 @@ class GraphMask(BaseEstimator):
         max_samples: int = 5000,
         validation_fraction: float = 0.2,
         random_state: Any = None,
-        verbose: bool = False,
+        verbose: bool | None = None,
     ) -> None:
         self.estimator = estimator
         self.tolerance = tolerance
@@ -125,14 +129,8 @@ class GraphMask(BaseEstimator):
 
         sample = rng.permutation(distinct_positions(nodes, model))[: self.max_samples]
         held_out, training = np.split(sample, [int(self.validation_fraction * len(sample))])
-        run = model.start(np.sort(training))
-        if not any(len(layer.slots) for layer in run.layers):
-            raise ValueError("No edge leads to the nodes of the fit, so there is nothing to mask.")
-        gates = Gates(GateNetwork(layer, self.hidden_size, rng) for layer in run.layers)
-        check = model.start(np.sort(held_out)) if len(held_out) else None
-        train_gates(gates, run, check, settings, rng)
-
-        masked = MaskedGraph(model, *gates.decide(model.whole))
+        gates, kept = self._fit_gates(model, training, held_out, settings, rng)
+        masked = MaskedGraph(model, kept, gates.baselines)
         if (masked.kept_fraction == 1).all():
             warnings.warn(
                 "GraphMask found no message to drop within its bounds, so it keeps all. Raise "
@@ -140,14 +138,42 @@ class GraphMask(BaseEstimator):
                 ConvergenceWarning,
                 stacklevel=4,
             )
-        self._frozen, self._gates, self.masked_, self.classes_ = (
-            frozen,
-            gates,
-            masked,
-            model.classes,
-        )
-        self.kept_fraction_, self.agreement_ = masked.kept_fraction, masked.summary()["agreement"]
+        agreement = masked.summary()["agreement"]
+        self._frozen, self._gates, self.masked_ = frozen, gates, masked
+        self.kept_fraction_, self.agreement_ = masked.kept_fraction, agreement
+        self.classes_ = model.classes
         return self
+
+    def _fit_gates(
+        self,
+        model: ModelOnGraph,
+        training: np.ndarray,
+        held_out: np.ndarray,
+        settings: Settings,
+        rng: np.random.Generator,
+    ) -> tuple[Gates, list[np.ndarray]]:
+        """Return the trained gates, and which messages of the whole graph they keep."""
+        is_sampled = needs_sampling(model, training)
+        runs = (
+            sample_batches(model, training, rng) if is_sampled else [model.start(np.sort(training))]
+        )
+        n_messages = max(run.n_messages for run in runs)
+        if n_messages == 0:
+            raise ValueError("No edge leads to the nodes of the fit, so there is nothing to mask.")
+        require_memory(
+            # About ten float32 arrays as wide as the gate network, with their gradients.
+            40 * self.hidden_size * n_messages,
+            f"Training gates on {n_messages:,} messages",
+            "Lower max_samples or hidden_size.",
+        )
+        gates = Gates(GateNetwork(layer, self.hidden_size, rng) for layer in runs[0].layers)
+        if is_sampled:
+            descend(gates, runs, settings, rng)
+            parts = [each for each in (training, held_out) if len(each)]
+            return gates, calibrate(gates, model.whole, parts, settings)
+        check = model.start(np.sort(held_out)) if len(held_out) else None
+        train_gates(gates, runs[0], check, settings, rng)
+        return gates, gates.decide(model.whole)[0]
 
     def mask(self, **graph: Any) -> MaskedGraph:
         """Apply the gates to a graph, given as for `fit`, or return `masked_` for none.

@@ -1,7 +1,7 @@
 """Take a private, frozen copy of the model to explain, and put it on a graph."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,16 +11,14 @@ import scipy.sparse as sp
 import torch
 from sklearn.utils.validation import check_is_fitted
 
+from skgraph_al._memory import require_memory
 from skgraph_al.classifiers import GraphClassifier, M3SClassifier
-from skgraph_al.classifiers._problem import NodeData, read_query
 from skgraph_al.explain._module_pass import ModulePass, check_takes_gate
-from skgraph_al.explain._network_pass import NetworkPass
+from skgraph_al.explain._network_pass import exact_pass, sampled_passes
 from skgraph_al.explain._passes import Pass
 from skgraph_al.graph import NodeIndex
 from skgraph_al.graph._index import as_id_array
 from skgraph_al.nn import AGNN, GAT, GCN, GraphSAGE, ModuleAdapter
-
-_NO_NODES = np.empty(0, dtype=np.int64)
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,8 @@ class ModelOnGraph:
     classes : ndarray
     adjacency : CSR array or None
         The edge weights, where they are known.
+    sample : callable or None
+        For a network of this library, `sampled_passes` on this graph.
     """
 
     start: Callable[[np.ndarray], Pass]
@@ -44,6 +44,7 @@ class ModelOnGraph:
     index: NodeIndex
     classes: np.ndarray
     adjacency: sp.csr_array | None = None
+    sample: Callable[[np.ndarray, list[int], np.random.Generator], Iterator[Pass]] | None = None
 
     def __post_init__(self) -> None:
         if len(self.classes) < 2:
@@ -70,32 +71,25 @@ class FrozenClassifier:
         # A refit replaces a classifier's attributes and never changes them, so this is enough.
         self._estimator = copy.copy(estimator)
         self._network = _frozen_copy(network)
+        # Ends, slot and score, and each head's weight with its copies in a masked pass.
+        self._bytes_per_message = 24 + 20 * getattr(inner, "n_heads", 1)
 
     def on(self, **graph: Any) -> ModelOnGraph:
         """Return the model on its own graph, or on `adjacency`, `features` and `node_ids`."""
         _check_names(graph, ("adjacency", "features", "node_ids"), "a classifier")
-        data, network = self._read(**graph), self._network
+        data, network = self._estimator.fitted_data(**graph), self._network
         features = data.features.matrix
-        start: Callable[[Any], Pass] = partial(NetworkPass, network, data.graph, features)
+        n_messages = data.graph.adjacency.nnz * getattr(network, "n_hops", 1)
+        require_memory(self._bytes_per_message * n_messages, f"Masking {n_messages:,} messages")
+        start: Callable[..., Pass] = partial(exact_pass, network, data.graph, features)
+        sample: Any = partial(sampled_passes, network, data.graph, features)
         if isinstance(network, ModuleAdapter):
             field = network.field(None, data.graph, features, torch.device("cpu"))
             weights = {} if field.edge_weight is None else {"edge_weight": field.edge_weight}
             start = partial(ModulePass, network.module, (field.features, field.edge_index), weights)
+            sample = None
         classes = self._estimator.classes_
-        return ModelOnGraph(start, start(None), data.index, classes, data.graph.adjacency)
-
-    def _read(self, adjacency: Any = None, features: Any = None, node_ids: Any = None) -> NodeData:
-        model, fitted = self._estimator, self._estimator._data
-        if model.features is not None:
-            return read_query(model, fitted, _NO_NODES, adjacency, features, node_ids)[0]
-        if features is not None:
-            return read_query(model, fitted, features, adjacency, None, node_ids)[0]
-        if adjacency is not None or node_ids is not None:
-            raise ValueError(
-                "The classifier is in matrix form, so a new graph needs features=, the X that "
-                "you would pass to its predict, and its nodes are row numbers."
-            )
-        return fitted
+        return ModelOnGraph(start, start(None), data.index, classes, data.graph.adjacency, sample)
 
 
 class FrozenModule:

@@ -65,7 +65,7 @@ class ModulePass(Pass):
 
     def _check_gates_matter(self) -> None:
         """Refuse a module that drops the gate's result, since no message would seem needed."""
-        if not any(len(layer.slots) for layer in self.layers):
+        if not self.n_messages:
             return
         closed = [np.zeros(len(layer.slots), dtype=bool) for layer in self.layers]
         # Unlike zeros, NaN shows through any arithmetic.
@@ -146,4 +146,5 @@ def _messages(
         contents=contents[slots],
         content_rows=np.arange(len(slots)),
         weights=np.empty((len(slots), 0), dtype=np.float32),
+        in_degrees=np.bincount(every.targets[slots]),
     )

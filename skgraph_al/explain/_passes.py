@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from skgraph_al.graph._cache import Memo
+from skgraph_al.graph import Memo
 
 
 class Edges(NamedTuple):
@@ -18,7 +19,7 @@ class Edges(NamedTuple):
     targets: np.ndarray
     types: np.ndarray | None = None
 
-    def take(self, chosen: np.ndarray) -> "Edges":
+    def take(self, chosen: np.ndarray | slice) -> "Edges":
         """Return the edges at the given indices, or where a mask is true."""
         types = None if self.types is None else self.types[chosen]
         return Edges(self.sources[chosen], self.targets[chosen], types)
@@ -39,6 +40,8 @@ class Messages(Memo):
         The messages. Edge e carries row `content_rows[e]`, so edges may share one.
     weights : ndarray of shape (n_edges, n_heads)
         What the target multiplies each message by. No columns where that is up to a module.
+    in_degrees : ndarray
+        The number of messages that each target gets in the whole graph.
     """
 
     edges: Edges
@@ -48,6 +51,7 @@ class Messages(Memo):
     contents: torch.Tensor
     content_rows: np.ndarray
     weights: np.ndarray
+    in_degrees: np.ndarray
 
 
 class Gate(NamedTuple):
@@ -84,10 +88,20 @@ class Pass(ABC):
     @property
     def edges(self) -> list[Edges]:
         """Each layer's edges, between positions in the graph."""
-        return [
-            Edges(self.positions[sources], self.positions[targets], types)
-            for sources, targets, types in (layer.edges for layer in self.layers)
-        ]
+        edges = [layer.edges for layer in self.layers]
+        if np.array_equal(self.positions, np.arange(len(self.positions))):
+            return edges
+        return [Edges(self.positions[s], self.positions[t], types) for s, t, types in edges]
+
+    @property
+    def n_messages(self) -> int:
+        """The number of gates in all layers."""
+        return sum(len(layer.slots) for layer in self.layers)
+
+    @cached_property
+    def prices(self) -> list[float]:
+        """What it costs to keep one message of each layer. To keep all costs 1."""
+        return [1 / max(self.n_messages, 1)] * len(self.layers)
 
     def zero_baselines(self) -> list[torch.Tensor]:
         """Return the baselines under which a closed gate deletes its message."""

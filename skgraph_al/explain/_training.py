@@ -2,19 +2,20 @@
 
 import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import torch
-from tqdm.auto import tqdm
 
 from skgraph_al._parameters import check_count, check_number
+from skgraph_al._progress import progress
 from skgraph_al.explain._fidelity import Change, divergence, lead_shift
 from skgraph_al.explain._gates import LayerGates, expected_l0, is_open, sample_gates, saturation
 from skgraph_al.explain._passes import Gate, Pass
-from skgraph_al.nn._training import Adam
+from skgraph_al.nn import Adam
 
 _STEPS_PER_CHECK = 5
 _REOPENING_STEPS = 0.05 * 1.3 ** np.arange(80)
@@ -30,7 +31,7 @@ class Settings:
     min_agreement: float
     learning_rate: float
     max_iter: int
-    verbose: bool = False
+    verbose: bool | None = None
 
     def __post_init__(self) -> None:
         check_number("tolerance", self.tolerance, positive=True)
@@ -46,23 +47,32 @@ class Settings:
 
 
 class Gates(torch.nn.ModuleList):
-    """The gates and baselines of all layers."""
+    """The gates and baselines of all layers. Outside training, `shift` is added to each score."""
+
+    shift: torch.Tensor
 
     def __init__(self, layers: Iterable[LayerGates] = ()) -> None:
         super().__init__(layers)
+        self.register_buffer("shift", torch.zeros((), dtype=torch.float32))
+
+    @property
+    def baselines(self) -> list[torch.Tensor]:
+        """Each layer's stand-in for a dropped message."""
+        layers: Any = self
+        return [layer.baseline.detach() for layer in layers]
+
+    @torch.no_grad()
+    def scores(self, run: Pass) -> list[torch.Tensor]:
+        """Return the scores of the messages of `run`, per layer."""
+        return [layer(messages) for layer, messages in zip(self, run.layers, strict=True)]
+
+    def opened(self, scores: Sequence[torch.Tensor]) -> list[np.ndarray]:
+        """Return which of the messages with these scores are kept."""
+        return [is_open(each + self.shift) for each in scores]
 
     def decide(self, run: Pass) -> tuple[list[np.ndarray], list[torch.Tensor]]:
         """Return which of the messages of `run` are kept, and the baselines, per layer."""
-        layers: Any = list(self)
-        with torch.no_grad():
-            pairs = zip(layers, run.layers, strict=True)
-            return [is_open(gates(each)) for gates, each in pairs], [g.baseline for g in layers]
-
-    def raise_scores(self, amount: float) -> None:
-        """Add `amount` to every score, which opens the gates that were closest to open."""
-        layers: Any = list(self)
-        for layer in layers:
-            layer.bias.data += amount
+        return self.opened(self.scores(run)), self.baselines
 
     def measure(self, run: Pass) -> tuple[int, Change]:
         """Return how many messages of `run` are kept, and what that does to its predictions."""
@@ -117,50 +127,62 @@ def train_gates(
     gates: Gates, run: Pass, held_out: Pass | None, settings: Settings, rng: np.random.Generator
 ) -> None:
     """Train `gates` in place, to the sparsest state found that meets the bounds on both passes."""
-    multipliers = Multipliers(settings, len(run.logits))
     sparsest = Sparsest(gates, run, held_out, settings)
-    # Layers join from last to first.
-    for first in range(len(gates) - 1, 0, -1):
-        stage = Stage(gates, first, run, rng)
-        for _ in range(settings.max_iter // 10):
-            stage.step(multipliers, settings.learning_rate)
 
-    stage = Stage(gates, 0, run, rng)
-    steps_left = range(settings.max_iter, 0, -1)
-    for left in tqdm(steps_left, unit="step", leave=False, disable=not settings.verbose):
-        rate = settings.learning_rate * min(1, 2 * left / settings.max_iter)
-        # The gates fit their own nodes too well, so the held-out ones also steer the multipliers.
-        multipliers.ascend([stage.step(multipliers, rate), *sparsest.on_held_out])
-        if left % _STEPS_PER_CHECK == 0:
-            sparsest.observe()
+    def check() -> list[Change]:
+        sparsest.observe()
+        return sparsest.on_held_out
 
+    descend(gates, [run], settings, rng, check)
     # Training ends near the bounds, but on either side. Open gates always meet them.
     for amount in _REOPENING_STEPS:
         if sparsest.observe():
             break
-        gates.raise_scores(amount)
+        gates.shift += amount
     sparsest.restore()
 
 
-class _AdamWithRate(Adam):
-    def step_at(self, rate: float, gradients: tuple[torch.Tensor, ...]) -> None:
-        self._rate = rate
-        self.step(gradients)
+def descend(
+    gates: Gates,
+    batches: Sequence[Pass],
+    settings: Settings,
+    rng: np.random.Generator,
+    check: Callable[[], list[Change]] = list,
+) -> None:
+    """Train `gates` on `batches` in turn. Every few steps, `check` gives the change elsewhere."""
+    multipliers, runs = Multipliers(settings, len(batches[0].logits)), cycle(batches)
+    n_joining, n_steps = settings.max_iter // 10, settings.max_iter
+    total = (len(gates) - 1) * n_joining + n_steps
+    with progress(total=total, verbose=settings.verbose, desc="Fitting gates", unit="step") as bar:
+        # Layers join from last to first.
+        for first in range(len(gates) - 1, 0, -1):
+            stage = Stage(gates, first, rng)
+            for _ in range(n_joining):
+                stage.step(next(runs), multipliers, settings.learning_rate)
+                bar.update()
+
+        stage = Stage(gates, 0, rng)
+        elsewhere: list[Change] = []
+        for left in range(n_steps, 0, -1):
+            rate = settings.learning_rate * min(1, 2 * left / n_steps)
+            # The gates fit their own nodes too well, so held-out ones also steer the multipliers.
+            multipliers.ascend([stage.step(next(runs), multipliers, rate), *elsewhere])
+            if left % _STEPS_PER_CHECK == 0:
+                elsewhere = check()
+            bar.update()
 
 
 class Stage:
     """Descent on the Lagrangian for the layers from `first` on, with the earlier ones open."""
 
-    def __init__(self, gates: Gates, first: int, run: Pass, rng: np.random.Generator) -> None:
+    def __init__(self, gates: Gates, first: int, rng: np.random.Generator) -> None:
         self._layers: list[Any] = list(gates)[first:]
-        self._first, self._run, self._rng = first, run, rng
+        self._first, self._rng = first, rng
         self._parameters: list[torch.Tensor] = [p for g in self._layers for p in g.parameters()]
-        self._optimizer = _AdamWithRate(self._parameters, 0, 0)
-        self._n_messages = max(sum(len(layer.slots) for layer in run.layers), 1)
+        self._optimizer = Adam(self._parameters, 0, 0)
 
-    def step(self, multipliers: Multipliers, rate: float) -> Change:
+    def step(self, run: Pass, multipliers: Multipliers, rate: float) -> Change:
         """Take one step, and return the change under the gates that were drawn for it."""
-        run = self._run
         pairs = zip(self._layers, run.layers[self._first :], strict=True)
         scores = [layer(messages) for layer, messages in pairs]
         drawn = [
@@ -168,16 +190,15 @@ class Stage:
             for layer, each in zip(self._layers, scores, strict=True)
         ]
         logits = run([*[None] * self._first, *drawn])
-        every = torch.cat(scores)
+        priced = zip(run.prices[self._first :], scores, strict=True)
         # The share of changed predictions has no gradient, so a smooth cost stands in for it.
         loss = (
-            (expected_l0(every) + saturation(every)) / self._n_messages
+            sum(price * (expected_l0(each) + saturation(each)) for price, each in priced)
             + multipliers.values[0] * divergence(run.logits, logits)
             + multipliers.values[1] * lead_shift(run.logits, logits)
         )
         if not loss.isfinite():
             raise ValueError("Training the gates diverged. Lower learning_rate.")
         gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
-        with torch.no_grad():
-            self._optimizer.step_at(rate, gradients)
+        self._optimizer.step(gradients, rate)
         return Change.between(run.logits, logits.detach())

@@ -1,3 +1,5 @@
+import pickle
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -54,6 +56,13 @@ def test_a_no_counts_against_the_refused_class(make, toy):
 def test_what_the_answers_cannot_account_for_is_the_remainder(fit):
     assert contributions(fit(converged_sgc, max_iter=2), "p77").remainder_share > 0.2
     assert contributions(fit(converged_sgc, weight_decay=0, max_iter=2), "p77").remainder_share == 1
+
+
+def test_scores_of_about_zero_leave_no_remainder_to_speak_of(fit):
+    why = contributions(fit(DiffusionClassifier), "p77")
+    faint = replace(why, scores=1e-9 * why.scores, by_answer=0 * why.by_answer)
+    assert faint.remainder_share < 1e-5
+    assert repr(pickle.loads(pickle.dumps(why))) == repr(why)
 
 
 def test_pseudo_labels_are_marked(fit, papers):

@@ -72,7 +72,7 @@ def test_a_stage_trains_only_the_layers_that_have_joined(model):
     gates = Gates(GateNetwork(layer, 8, rng) for layer in run.layers)
     assert gates.measure(run) == (sum(len(each.slots) for each in run.layers), Change(0, 1))
     before = [layer.baseline.detach() for layer in gates]
-    Stage(gates, 1, run, rng).step(Multipliers(SETTINGS, 120), 0.03)
+    Stage(gates, 1, rng).step(run, Multipliers(SETTINGS, 120), 0.03)
     assert torch.equal(gates[0].baseline, before[0])
     assert not torch.equal(gates[1].baseline, before[1])
 

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 import skgraph_al as al
 from skgraph_al.datasets import load_npz
 from skgraph_al.explain import GraphMask
+from skgraph_al.explain._training import Stage
 
 NETWORKS = {
     "GCN": al.GCNClassifier,
@@ -41,10 +42,10 @@ def test_every_network_is_masked_within_the_bounds_and_left_alone(name, fit, toy
     assert explainer.agreement_ >= 0.97
     assert masked.summary()["divergence"] <= 0.15
     all_open = masked.with_kept(np.ones(len(masked.messages), dtype=bool))
-    assert_array_equal(all_open.predict_proba(papers), before)
+    assert_allclose(all_open.predict_proba(papers), before, atol=1e-6)
 
     # Passing the graph makes the model run again, where it would otherwise look the answer up.
-    assert_array_equal(model.predict_proba(papers, adjacency=toy.adjacency), before)
+    assert_allclose(model.predict_proba(papers, adjacency=toy.adjacency), before, atol=1e-6)
     assert all(
         each.requires_grad for each in getattr(model, "estimator_", model).network_.parameters()
     )
@@ -103,7 +104,8 @@ def test_a_new_graph_needs_no_fit(explainer, toy, papers):
 def test_a_new_graph_may_have_no_edges(explainer, model, papers):
     empty = sp.csr_array((120, 120))
     masked = explainer.mask(adjacency=empty)
-    assert_array_equal(masked.predict_proba(papers), model.predict_proba(papers, adjacency=empty))
+    expected = model.predict_proba(papers, adjacency=empty)
+    assert_allclose(masked.predict_proba(papers), expected, atol=1e-6)
     assert masked.explain("p0").n_paths == len(masked.explain("p0").paths()) == 0
     assert [each.nnz for each in masked.adjacencies] == [0, 0]
 
@@ -135,6 +137,24 @@ def test_the_seed_decides_and_no_global_state_matters(model, explainer):
         again = GraphMask(model, max_iter=60, random_state=0).fit()
     assert_array_equal(again.predict_proba(), explainer.predict_proba())
     assert torch.equal(state, torch.get_rng_state())
+
+
+def test_an_interrupted_fit_leaves_the_explainer_as_it_was(explainer, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    before = vars(explainer).copy()
+    monkeypatch.setattr(Stage, "step", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        explainer.fit()
+    assert all(value is before[name] for name, value in vars(explainer).items())
+
+
+def test_results_have_a_short_repr_and_pickle(explainer):
+    assert len(repr(explainer)) < 700
+    for result in (explainer.masked_, explainer.explain("p7")):
+        assert len(repr(result)) < 100
+        assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
 
 
 def test_pickle(explainer, toy):

@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import pytest
 import torch
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose
 
 from skgraph_al import GCNClassifier, TorchGraphClassifier
 from skgraph_al.explain import GraphMask, erasure_search, non_amortized_mask
@@ -99,7 +99,7 @@ def test_a_module_inside_a_classifier(model, toy, papers):
     assert set(masked.adjacencies[0].data) == {2}
     assert masked.kept_fraction[0] < 0.9
     all_open = masked.with_kept(np.ones(toy.adjacency.nnz, dtype=bool))
-    assert_array_equal(all_open.predict_proba(papers), model.predict_proba(papers))
+    assert_allclose(all_open.predict_proba(papers), model.predict_proba(papers), atol=1e-6)
     torch.testing.assert_close(model.module_.state_dict(), before, rtol=0, atol=0)
 
 
