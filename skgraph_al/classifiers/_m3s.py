@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from skgraph_al._parameters import check_count, check_number, make_generator, seed_if_unset
+from skgraph_al._progress import progress
 from skgraph_al.classifiers._base import GraphClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
 from skgraph_al.classifiers._pseudo_labels import class_shares, most_confident, with_pseudo_labels
@@ -50,8 +51,12 @@ class M3SClassifier(GraphClassifier):
     self_check : bool, default=True
         False takes every proposed node, which is the paper's MultiStage baseline.
     n_clusters : int, default=200
+    max_samples : int, default=10000
+        A stage trains on a random sample of at most this many pseudo-labels, which weighs as
+        much as all of them would.
     random_state : int, optional
-        Seeds the clusters, and an estimator that has no seed. By default the estimator's.
+        Seeds the clusters, the sample and an estimator that has no seed. By default the
+        estimator's.
 
     Attributes
     ----------
@@ -85,6 +90,7 @@ class M3SClassifier(GraphClassifier):
         pseudo_weight: float = 2.0,
         self_check: bool = True,
         n_clusters: int = 200,
+        max_samples: int = 10_000,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
@@ -93,6 +99,7 @@ class M3SClassifier(GraphClassifier):
         self.pseudo_weight = pseudo_weight
         self.self_check = self_check
         self.n_clusters = n_clusters
+        self.max_samples = max_samples
         self.random_state = random_state
 
     def __getattr__(self, name: str) -> Any:
@@ -143,12 +150,16 @@ class M3SClassifier(GraphClassifier):
         # Nodes that pick the epoch must not be trained on, even with a label of the model's own.
         validation = getattr(model, "validation", None)
         barred = answers.nodes if validation is None else read_validation(validation, problem).nodes
-        proposals = []
-        for stage in range(1, self.n_stages + 1):
-            proposals.append(self._propose(model, quotas, barred, rng).assign(stage=stage))
+        taken, proposals = np.union1d(answers.nodes, barred), []
+        stages, verbose = range(1, self.n_stages + 1), getattr(model, "verbose", None)
+        for stage in progress(stages, verbose=verbose, desc="Self-training", unit="stage"):
+            proposals.append(self._propose(model, quotas, taken, rng).assign(stage=stage))
             if not proposals[-1]["passed"].any():
                 break
             kept = pd.concat(proposals).loc[lambda table: table["passed"]]
+            taken = np.union1d(taken, kept["node"])
+            if len(kept) > self.max_samples:
+                kept = kept.sample(self.max_samples, random_state=rng)
             targets = with_pseudo_labels(
                 answers, kept["node"].to_numpy(), kept["label"].to_numpy(), self.pseudo_weight
             )
@@ -167,11 +178,10 @@ class M3SClassifier(GraphClassifier):
         self,
         model: GraphClassifier,
         quotas: np.ndarray,
-        barred: np.ndarray,
+        taken: np.ndarray,
         rng: np.random.Generator,
     ) -> pd.DataFrame:
         """Return the surest new nodes with their class codes, and whether each passes the check."""
-        taken = np.union1d(model.targets_.nodes, barred)
         nodes = most_confident(model.label_distributions_, taken, quotas)
         probabilities = model.label_distributions_[nodes]
         codes, passed = probabilities.argmax(axis=1), np.ones(len(nodes), dtype=bool)
@@ -186,6 +196,7 @@ class M3SClassifier(GraphClassifier):
     def _check_parameters(self) -> None:
         check_count("n_stages", self.n_stages)
         check_count("n_clusters", self.n_clusters)
+        check_count("max_samples", self.max_samples)
         check_number("pseudo_fraction", self.pseudo_fraction, positive=True, below=1)
         check_number("pseudo_weight", self.pseudo_weight, positive=True)
 

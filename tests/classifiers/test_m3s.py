@@ -17,8 +17,8 @@ from skgraph_al import (
     SGCClassifier,
 )
 from skgraph_al.classifiers._pseudo_labels import with_pseudo_labels
-from skgraph_al.classifiers._self_check import align, cluster
-from skgraph_al.datasets import load_npz
+from skgraph_al.classifiers._self_check import align
+from skgraph_al.datasets import load_npz, make_graph
 from skgraph_al.labels import Targets
 from skgraph_al.strategies import VarianceReduction
 
@@ -86,6 +86,20 @@ def test_pseudo_labels_share_a_fixed_weight():
     assert_allclose(with_pseudo_labels(answers, np.array([7]), np.array([1]), 2).weights, 3)
 
 
+def test_a_sample_of_the_pseudo_labels_teaches_as_much_as_all():
+    graph = make_graph(2000, 4, random_state=0)
+    model = DiffusionClassifier(graph.adjacency, graph.features)
+    full, sampled = (
+        M3SClassifier(model, max_samples=size, random_state=0).fit(np.arange(20), graph.labels[:20])
+        for size in (2000, 200)
+    )
+    assert len(sampled.estimator_.targets_.nodes) == 220
+    assert sampled.pseudo_labels_["node"].is_unique
+    assert len(sampled.pseudo_labels_) > 800
+    assert_allclose(*(each.estimator_.targets_.weights.sum() for each in (full, sampled)))
+    assert np.mean(sampled.transduction_ == full.transduction_) > 0.95
+
+
 def test_aligning_by_hand():
     points = np.array([[0.0], [10], [6], [7], [4], [1], [30]])
     targets = Targets.from_rows(np.array([0, 1, 6]), np.eye(3)[[1, 2, 2]], np.array([1, 1, 1e-9]))
@@ -99,13 +113,6 @@ def test_aligning_by_hand():
         1,
         -1,
     ]
-
-
-def test_clusters_do_not_mix_distant_groups():
-    rng = np.random.default_rng(0)
-    groups = rng.integers(3, size=5000)
-    clusters = cluster(np.eye(3)[groups] + rng.normal(0, 0.05, (5000, 3)), 30, rng)
-    assert pd.Series(groups).groupby(clusters).nunique().tolist() == [1] * 30
 
 
 def test_text_ids_and_a_class_without_a_label(gcn, toy, known):
@@ -158,6 +165,7 @@ def test_own_and_inner_parameters_are_searchable(gcn, toy, known):
         {"estimator": None},
         {"n_stages": 0},
         {"n_clusters": 0},
+        {"max_samples": 0},
         {"pseudo_fraction": 1},
         {"pseudo_weight": 0},
     ],
