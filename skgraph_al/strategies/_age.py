@@ -45,8 +45,8 @@ class AGE(Strategy):
     """Ask about central nodes at first, and later also about uncertain and typical ones.
 
     The score is (1 − γ) / 2 · (entropy + density) + γ · PageRank, each as a percentile (see
-    `age_criteria`). Each pick draws γ from Beta(1, 1.005 − ``decay ** t``), where t counts the nodes
-    that have an answer or were picked before it.
+    `age_criteria`). Each pick draws γ from Beta(1, 1.005 − ``decay ** t``), where t counts the
+    nodes that have an answer or were picked before it.
 
     Parameters
     ----------

@@ -62,6 +62,7 @@ class Coverage:
         order = self._within_work(order)
 
         best, n_exact = order[0], 0
+        order = order[self._bounds[order] > 0]
         while n_exact < len(order):
             block = order[n_exact : 2 * n_exact + _FIRST_BLOCK]
             # Gains only fall, so an exact one is also the bound for later picks.

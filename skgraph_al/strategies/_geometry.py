@@ -9,8 +9,7 @@ import scipy.sparse as sp
 from sklearn.utils.extmath import randomized_svd
 
 from skgraph_al._memory import require_memory
-from skgraph_al.graph import Graph, NodeFeatures, Propagator
-from skgraph_al.graph._cache import Memo
+from skgraph_al.graph import Graph, Memo, NodeFeatures, Propagator
 from skgraph_al.strategies._belief import Belief
 
 Result = TypeVar("Result")

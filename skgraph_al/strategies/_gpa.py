@@ -21,7 +21,7 @@ class GPA(Strategy):
     The policy is a small graph network over each node's entropy, degree, divergence from its
     neighbours and whether it is settled. In a batch, each pick counts as settled for the next.
 
-    Without `fit` it uses a policy trained on generated graphs, which takes a few seconds, once per
+    Without `fit` it uses a policy trained on generated graphs, which takes about a second, once per
     process. The parameters apply to `fit` only. Unlike other fitted state in scikit-learn, the
     policy survives `clone`: it does not come from the graph that is being labelled.
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgraph_al.graph._cache import fingerprint
+from skgraph_al.graph import fingerprint
 from skgraph_al.strategies._belief import Belief
 
 _ATTRIBUTE = "_strategy_history"
