@@ -1,11 +1,14 @@
 """The graph convolutional network as a classifier."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from skgraph_al.classifiers._layered import LayeredClassifier
 from skgraph_al.nn import GCN
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class GCNClassifier(LayeredClassifier):
     """The graph convolutional network of Kipf and Welling (2017): softmax(Â ReLU(Â X W₀) W₁).
 
@@ -38,6 +41,10 @@ class GCNClassifier(LayeredClassifier):
         The most epochs.
     tol : float or None, default=0.01
         Stop when the mean loss of 20 epochs falls by less than this. None runs every epoch.
+    n_neighbors : int, "auto" or None, default="auto"
+        Train on samples: an epoch is then one step on a batch of the labelled nodes, with at most
+        this many neighbours per node and hop. "auto" does so only if the labelled nodes depend on
+        more than 50,000 nodes or 4 million edges, and None never does. Prediction is always exact.
     validation : (ids, labels), optional
         Held-out nodes (positions, in matrix form) that pick the epoch by their accuracy. Unless
         `tol` is None, training then stops 100 epochs after the best one.
@@ -46,13 +53,16 @@ class GCNClassifier(LayeredClassifier):
     soft_weight : float, default=1
         The weight of a soft label or candidate set against a hard label.
     class_weight : dict or "balanced", optional
-    warm_start : bool, default=False
-        Go on from the weights of the last fit.
+    warm_start : bool or "auto", default="auto"
+        Go on from the weights of the last fit, and judge `tol` over 10 epochs. "auto" does so only
+        in a `GraphActiveLearner` or an `ActiveLearningClassifier`. The other networks default to
+        False.
     device : {"cpu", "cuda", "auto"}, default="cpu"
+        For training and prediction. "auto" takes a GPU if there is one and the graph is large.
     random_state : int, optional
         No global generator is read or changed.
-    verbose : bool, default=False
-        Show a progress bar.
+    verbose : bool, optional
+        Show a progress bar. By default a long fit shows one, in a terminal or a notebook.
 
     Attributes
     ----------
@@ -68,6 +78,8 @@ class GCNClassifier(LayeredClassifier):
     >>> gcn.fit(graph.nodes[:30], graph.labels[:30]).score(graph.nodes, graph.labels) > 0.7
     True
     """
+
+    warm_start: bool | str = "auto"
 
     def _build_network(self, n_features: int, n_classes: int, rng: np.random.Generator) -> GCN:
         return GCN(self._sizes(n_features, n_classes), rng)

@@ -28,8 +28,10 @@ from skgraph_al.nn import (
 
 # Dropout makes one epoch's loss too noisy to judge, so training compares means of this many.
 _WINDOW = 20
+# A warm start begins near its end.
 _WARM_WINDOW = 10
 _COPIES_OF_WEIGHTS = 6
+# For a rough count of the work: more hops add nothing, and a linear model has a few columns.
 _FARTHEST = 20
 _FEW_CLASSES = 8
 
@@ -58,7 +60,7 @@ class NetworkClassifier(GraphClassifier):
     soft_labels: str = "distribution"
     soft_weight: float = 1.0
     class_weight: dict[Any, float] | str | None = None
-    warm_start: bool = False
+    warm_start: bool | str = False
     device: Any = "cpu"
     random_state: Any = None
     verbose: bool | None = None
@@ -165,6 +167,8 @@ class NetworkClassifier(GraphClassifier):
             check_number("tol", self.tol)
         if self.n_neighbors not in ("auto", None):
             check_count("n_neighbors", self.n_neighbors)
+        if self.warm_start not in ("auto", True, False):
+            raise ValueError(f'warm_start must be "auto", True or False, got {self.warm_start!r}.')
         check_choice("soft_labels", self.soft_labels, ("distribution", "candidates"))
 
     def _weight_decay(self, n_classes: int) -> float:
