@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -98,12 +99,18 @@ class ActiveLearningClassifier(ShortRepr, MetaEstimatorMixin, ClassifierMixin, B
             raise ValueError(f"costs must be a Costs, such as Costs(exact=1), got {self.costs!r}.")
         strategy = clone(self.strategy, safe=False)
         learner = GraphActiveLearner(self.estimator, strategy, random_state=self.random_state)
-        classes, rows = read_labels(y, learner.estimator.classes)
+        distinct, codes = _factorize(y)
+        classes, rows = read_labels(distinct, learner.estimator.classes, allow_unlabelled=True)
+        if len(missing := np.flatnonzero(rows.sum(axis=1)[codes] == 0)):
+            raise ValueError(
+                f"y plays the expert, but is unlabelled in rows {missing[:5].tolist()}. Pass the "
+                "labelled nodes only."
+            )
         if len(classes) < 2 or ((rows > 0).sum(axis=1) != 1).any():
             raise ValueError("y plays the expert, so it needs hard labels of two classes or more.")
         learner.estimator.set_params(classes=classes)
         index = learner.estimator.node_index()
-        pool, truth = index.ids(index.positions(X)), classes[rows.argmax(axis=1)]
+        pool, truth = index.ids(index.positions(X)), classes[rows.argmax(axis=1)[codes]]
         if len(pool) != len(truth):
             raise ValueError(f"X has {len(pool)} rows but y has {len(truth)}.")
         # A bootstrap sample repeats nodes.
@@ -139,10 +146,19 @@ class ActiveLearningClassifier(ShortRepr, MetaEstimatorMixin, ClassifierMixin, B
         """Return a row per refit: cost, n_exact, n_questions, n_settled, and accuracy on `X`."""
         check_is_fitted(self)
         positions = self.learner_.estimator.node_index().positions(X)
-        predictions = (self.classes_[stage[positions]] for stage in self._stages)
-        return self._steps.assign(
-            accuracy=[soft_accuracy(p, y, self.classes_) for p in predictions]
-        )
+        distinct, codes = _factorize(y)
+        if len(positions) != len(codes):
+            raise ValueError(f"X has {len(positions)} rows but y has {len(codes)}.")
+
+        def accuracy(stage: np.ndarray) -> float:
+            # Each pair of a label and a prediction is scored once, weighted by its count.
+            pairs, counts = np.unique(codes * n_classes + stage[positions], return_counts=True)
+            labels, predicted = np.divmod(pairs, n_classes)
+            given = distinct.iloc[labels] if hasattr(distinct, "iloc") else distinct[labels]
+            return soft_accuracy(self.classes_[predicted], given, self.classes_, counts)
+
+        n_classes = len(self.classes_)
+        return self._steps.assign(accuracy=list(map(accuracy, self._stages)))
 
     def _play(
         self, learner: GraphActiveLearner, pool: np.ndarray, truth: np.ndarray, budget: float
@@ -191,6 +207,20 @@ class ActiveLearningClassifier(ShortRepr, MetaEstimatorMixin, ClassifierMixin, B
                 learner.tell(nodes, asked, yes_no.answer(nodes, asked))
             n_later, rounds_left = n_later - len(nodes), rounds_left - 1
             yield spending()
+
+
+def _factorize(y: Any) -> tuple[Any, np.ndarray]:
+    """Return the distinct hard labels, or else all rows, and each sample's place among them.
+
+    A row of classes for every node of a large pool would take gigabytes.
+    """
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    labels = y.toarray() if sp.issparse(y) else y if isinstance(y, pd.DataFrame) else np.asarray(y)
+    if labels.ndim != 1:
+        return labels, np.arange(len(labels))
+    codes, distinct = pd.factorize(labels, use_na_sentinel=False)
+    return distinct, codes
 
 
 def _affordable(budget: float, price: float) -> int:
