@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 from skgraph_al._parameters import check_choice
 from skgraph_al._progress import progress
@@ -69,7 +69,8 @@ def compare_strategies(
     if not runs:
         raise ValueError("There is nothing to compare: give at least one strategy and one seed.")
     splits = {seed: dataset.split(seed) for seed in seeds}
-    run["verbose"] = False  # a bar per run would write over the one for all runs
+    # Bars of rounds from several processes would write over each other.
+    run["verbose"] = None if verbose is not False and effective_n_jobs(n_jobs) == 1 else False
     curves = Parallel(n_jobs, return_as="generator")(
         delayed(_play)(
             ActiveLearningClassifier(estimator, strategies[name], random_state=seed, **run),

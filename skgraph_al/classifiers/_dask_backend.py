@@ -1,7 +1,7 @@
 """joblib's Dask backend, with the graph taken out of the tasks.
 
 joblib shares only a task's own arguments between tasks, and the graph sits inside a new clone of
-the estimator each time. Here such an estimator is pickled with a key in place of each large
+the estimator each time. Here such a task is pickled with a key in place of each large
 parameter, and the parameter goes to the workers as a plugin. A plugin, unlike scattered data, also
 reaches workers that join later and is never evicted. On a worker, all tasks then get the same
 objects, so they share the preparation too. Other tasks, and ordinary pickles, are not changed.
@@ -23,6 +23,8 @@ from joblib._dask import DaskDistributedBackend
 from sklearn.base import BaseEstimator
 
 from skgraph_al.classifiers._base import _SHARED_PARAMETERS, GraphClassifier
+
+_Task = tuple[Callable[..., Any], Any, dict[str, Any]]
 
 # Dask refuses a plugin of 2 GB.
 _PIECE_BYTES = 2**28
@@ -51,22 +53,23 @@ class GraphSharingBackend(DaskDistributedBackend):
         super().terminate()
 
     async def _to_func_args(self, batch: Any) -> Any:
-        tasks = []
-        for function, args, kwargs in batch.items:
-            try:
-                packed = [await self._pack(arg) for arg in args]
-            except Exception as error:
-                # Raised here, in the client's event loop, it would leave joblib waiting for ever.
-                tasks.append((_raise, (error,), {}))
-                continue
-            if any(isinstance(arg, _Packed) for arg in packed):
-                function, args = _unpack_and_call, (function, *packed)
-            tasks.append((function, args, kwargs))
+        try:
+            tasks = [await self._without_graph(*task) for task in batch.items]
+        except Exception as error:
+            # Raised here, in the client's event loop, it would leave joblib waiting for ever.
+            tasks = [(_raise, (error,), {})]
         return await super()._to_func_args(SimpleNamespace(items=tasks))
 
-    async def _pack(self, value: Any) -> Any:
-        keys = {id(each): await self._key(each) for each in _large_parameters(value)}
-        return _Packed(value, keys) if keys else value
+    async def _without_graph(self, function: Any, args: Any, kwargs: dict[str, Any]) -> _Task:
+        values = *args, *kwargs.values()
+        keys = {id(each): await self._key(each) for each in _large_parameters(values)}
+        if not keys:
+            return function, args, kwargs
+        # The whole task is packed, since a search's scorer holds the estimator too. Arrays, such
+        # as X and y, stay arguments, which joblib shares.
+        arrays = [each for each in values if hasattr(each, "shape") and id(each) not in keys]
+        places = {id(array): place for place, array in enumerate(arrays)}
+        return _PackedTask((function, args, kwargs), {**keys, **places}), arrays, {}
 
     async def _key(self, parameter: Any) -> str:
         """Return the key of `parameter`, once every worker has it."""
@@ -106,43 +109,42 @@ class _Piece(WorkerPlugin):
         _received.pop(self.key, None)
 
 
-class _Packed:
-    """An estimator, pickled with `keys[id(parameter)]` in place of each large parameter."""
+class _PackedTask:
+    """A task, pickled with `stand_ins[id(value)]` for a value: a key, or an argument's place."""
 
-    def __init__(self, estimator: Any, keys: dict[int, str]) -> None:
+    def __init__(self, task: _Task, stand_ins: dict[int, str | int]) -> None:
         class Pickler(cloudpickle.Pickler):
-            def persistent_id(self, value: Any) -> str | None:
-                return keys.get(id(value))
+            def persistent_id(self, value: Any) -> str | int | None:
+                return stand_ins.get(id(value))
 
         with io.BytesIO() as file:
-            Pickler(file).dump(estimator)
+            Pickler(file).dump(task)
             self._pickled = file.getvalue()
 
-    def unpack(self) -> Any:
-        return _Unpickler(io.BytesIO(self._pickled)).load()
+    def __call__(self, *arrays: Any) -> Any:
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, stand_in: str | int) -> Any:
+                return arrays[stand_in] if isinstance(stand_in, int) else _parameter(stand_in)
+
+        function, args, kwargs = Unpickler(io.BytesIO(self._pickled)).load()
+        return function(*args, **kwargs)
 
 
-class _Unpickler(pickle.Unpickler):
-    def persistent_load(self, key: str) -> Any:
-        with _unpickling:
-            if key not in _received:
-                pieces = sorted(_pieces.pop(key).items())
-                _received[key] = pickle.loads(b"".join(content for _, content in pieces))
-            return _received[key]
+def _parameter(key: str) -> Any:
+    with _unpickling:
+        if key not in _received:
+            pieces = sorted(_pieces.pop(key).items())
+            _received[key] = pickle.loads(b"".join(content for _, content in pieces))
+        return _received[key]
 
 
-def _large_parameters(value: Any) -> list[Any]:
-    """Return the graphs, features and ids of the graph classifiers at any depth of `value`."""
-    if not isinstance(value, BaseEstimator):
-        return []
-    nested = value, *value.get_params().values()
+def _large_parameters(values: tuple[Any, ...]) -> list[Any]:
+    """Return the graphs, features and ids of the graph classifiers at any depth of `values`."""
+    estimators = [each for each in values if isinstance(each, BaseEstimator)]
+    nested = (value for each in estimators for value in (each, *each.get_params().values()))
     models = [each for each in nested if isinstance(each, GraphClassifier)]
     parameters = (getattr(model, name, None) for model in models for name in _SHARED_PARAMETERS)
     return [each for each in parameters if not isinstance(each, str | None)]
-
-
-def _unpack_and_call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    return function(*(arg.unpack() if isinstance(arg, _Packed) else arg for arg in args), **kwargs)
 
 
 def _raise(error: Exception) -> None:

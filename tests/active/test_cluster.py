@@ -35,7 +35,7 @@ def client():
 
 @pytest.fixture
 def watched(toy, tmp_path):
-    """A classifier, and a count per process of the times that its graph arrives or is prepared."""
+    """A classifier, and per process how often its graph leaves, arrives, is prepared."""
     log = tmp_path / "log"
     log.touch()
 
@@ -50,6 +50,7 @@ def watched(toy, tmp_path):
 
     class Adjacency(sp.csr_array):
         def __reduce_ex__(self, protocol):
+            note("left")
             return arrive, (sp.csr_array(self),)
 
     class Preprocessor(BaseEstimator):
@@ -59,7 +60,7 @@ def watched(toy, tmp_path):
 
     def counts(event):
         lines = (line.split() for line in log.read_text().splitlines())
-        return Counter(pid for name, pid in lines if name == event and int(pid) != os.getpid())
+        return Counter(pid for name, pid in lines if name == event)
 
     model = DiffusionClassifier(Adjacency(toy.adjacency), toy.features, preprocessor=Preprocessor())
     return model, counts
@@ -74,6 +75,7 @@ def test_compare_strategies_sends_and_prepares_the_graph_once_per_worker(client,
     with parallel_config(backend="dask"):
         results = compare_strategies(model, STRATEGIES, toy, seeds=4, **RUN)
     assert_frame_equal(results, compare_strategies(model, STRATEGIES, toy, seeds=4, **RUN))
+    assert counts("left") == {str(os.getpid()): 1}
     assert set(counts("arrived").values()) == set(counts("prepared").values()) == {1}
     assert n_held(client) == 0
 
@@ -88,6 +90,7 @@ def test_a_grid_search_sends_and_prepares_the_graph_once_per_worker(
     with parallel_config(backend="dask"):
         scores = search.fit(toy.nodes, toy.labels).cv_results_["mean_test_score"]
     assert_array_equal(scores, search.fit(toy.nodes, toy.labels).cv_results_["mean_test_score"])
+    assert counts("left") == {str(os.getpid()): 1}
     assert set(counts("arrived").values()) == set(counts("prepared").values()) == {1}
     assert n_held(client) == 0
 
