@@ -7,6 +7,7 @@ as long as the user's input, or a fitted model, does.
 import pickle
 import weakref
 from collections.abc import Callable, Hashable
+from multiprocessing import current_process
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +23,8 @@ _RESULTS_KEPT_PER_INPUT = 4
 
 _by_content: weakref.WeakValueDictionary[Hashable, Any] = weakref.WeakValueDictionary()
 _kept_by_input: dict[int, dict[Hashable, Any]] = {}
+# A joblib process gets a new copy of the input with each task, and exits when it is idle.
+_kept_in_worker: dict[Hashable, Any] = {}
 
 
 def shared(owner: Any, inputs: tuple[Any, ...], build: Callable[[], Result]) -> Result:
@@ -33,14 +36,20 @@ def shared(owner: Any, inputs: tuple[Any, ...], build: Callable[[], Result]) -> 
     result = _by_content.get(key)
     if result is None:
         result = _by_content[key] = build()
+    if current_process().name.startswith("LokyProcess"):
+        _remember(_kept_in_worker, key, result)
     if type(owner).__weakrefoffset__:
         if id(owner) not in _kept_by_input:
             weakref.finalize(owner, _kept_by_input.pop, id(owner), None)
-        kept = _kept_by_input.setdefault(id(owner), {})
-        kept[key] = result
-        for oldest in list(kept)[:-_RESULTS_KEPT_PER_INPUT]:
-            kept.pop(oldest, None)
+        _remember(_kept_by_input.setdefault(id(owner), {}), key, result)
     return result
+
+
+def _remember(kept: dict[Hashable, Any], key: Hashable, result: Any) -> None:
+    kept.pop(key, None)
+    kept[key] = result
+    for oldest in list(kept)[:-_RESULTS_KEPT_PER_INPUT]:
+        kept.pop(oldest, None)
 
 
 def fingerprint(value: Any) -> Hashable:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-# Columns go through all their hops in groups that stay in the processor's cache. A group is at
-# least one cache line wide, since fetching less from a node takes as long.
+# Sizes in float32 numbers: a cache line, 2 MB and 32 MB.
 _LINE = 16
-_CACHED_NUMBERS = 2**19
+_NEAR_CACHE = 2**19
+_LAST_CACHE = 2**23
 # Multiply-adds below which SciPy has finished before torch's threads have started.
 _SMALL_PRODUCT = 2**19
 
@@ -47,7 +47,7 @@ class Propagator:
         # Loading torch takes a second, which reading a graph should not.
         from skgraph_al._tensors import as_tensor, csr_product
 
-        group = max(_CACHED_NUMBERS // len(values) // _LINE, 1) * _LINE if is_cpu else width
+        group = _group_width(len(values)) if is_cpu else width
         columns, result = values.reshape(-1, width), np.empty((n_rows, width), dtype=np.float32)
         for start in range(0, width, group):
             part = as_tensor(columns[:, start : start + group], self.device)
@@ -63,6 +63,17 @@ class Propagator:
 
         rows = sp.csr_array(self.matrix)
         return [as_tensor(each, self.device) for each in (rows.indices, rows.indptr, rows.data)]
+
+
+def _group_width(n_nodes: int) -> int:
+    """Return how many columns go through all their hops together.
+
+    They should stay in the processor's cache. Where not even one cache line per node does, each
+    node is fetched from memory, and four lines then take little longer than one.
+    """
+    if n_nodes * _LINE > _LAST_CACHE:
+        return 4 * _LINE
+    return max(_NEAR_CACHE // (n_nodes * _LINE), 1) * _LINE
 
 
 def pagerank_weights(n_hops: int, restart: float) -> np.ndarray:

@@ -36,7 +36,7 @@ def test_a_polynomial_in_groups_of_columns_matches_the_dense_one(seed, width, we
     expected = sum(w * np.linalg.matrix_power(matrix, t) @ values for t, w in enumerate(weights))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_propagator, "_SMALL_PRODUCT", 0)
-        patch.setattr(_propagator, "_CACHED_NUMBERS", 1)
+        patch.setattr(_propagator, "_NEAR_CACHE", 1)
         result = Propagator(sp.csr_array(matrix)).polynomial(values, weights)
     assert result.dtype == np.float32
     assert_allclose(result, expected, atol=1e-4)
