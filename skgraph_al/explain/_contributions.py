@@ -1,5 +1,6 @@
 """Split the class scores of a linear model among the nodes, and among the answers."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,7 +72,7 @@ class Contributions:
 
         Scores too short to move a probability count as 0.01 long.
         """
-        return float(np.linalg.norm(self.remainder) / max(np.linalg.norm(self.scores), _NEGLIGIBLE))
+        return math.hypot(*self.remainder) / max(math.hypot(*self.scores), _NEGLIGIBLE)
 
     def support(self, by: str = "node", against: Any = None) -> pd.Series:
         """Return what each "node" or "answer" adds to the prediction's lead, the largest first.

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.utils.extmath import randomized_svd
 
 from skgraph_al._memory import require_memory
-from skgraph_al.graph import Graph, Memo, NodeFeatures, Propagator
+from skgraph_al.graph import Graph, NodeFeatures, Propagator
 from skgraph_al.strategies._belief import Belief
 
 Result = TypeVar("Result")
@@ -33,8 +32,7 @@ class Geometry:
 
     def derived(self, key: Hashable, build: Callable[[], Result]) -> Result:
         """Return `build()`, computed once per graph, features and `key`."""
-        memos: WeakKeyDictionary[Graph, Memo] = self.features.derived("by_graph", WeakKeyDictionary)
-        return memos.setdefault(self.graph, Memo()).derived(key, build)
+        return self.features.derived_on(self.graph, key, build)
 
     @property
     def components(self) -> np.ndarray:

@@ -36,7 +36,7 @@ def play(learner, toy, n_rounds):
 
 @pytest.fixture
 def quick(gcn):
-    return gcn.set_params(max_iter=5)
+    return gcn.set_params(max_iter=5, warm_start=False)
 
 
 def test_grid_search_with_either_oracle(gcn, toy):
