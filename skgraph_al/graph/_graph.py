@@ -40,6 +40,13 @@ class Graph(Memo):
         return self.derived("degrees", lambda: _row_totals(self.adjacency))
 
     @property
+    def in_degrees(self) -> np.ndarray:
+        """The total weight of the edges that arrive at each node."""
+        if not self.directed:
+            return self.degrees
+        return self.derived("in_degrees", lambda: _row_totals(self.incoming))
+
+    @property
     def incoming(self) -> sp.csr_array:
         """The transposed adjacency: row i holds the edges that arrive at node i."""
         return self.derived("incoming", self.adjacency.T.tocsr) if self.directed else self.adjacency
@@ -64,7 +71,7 @@ class Graph(Memo):
     ) -> sp.csr_array:
         links = self.adjacency if reverse else self.incoming
         operator = links + sp.eye_array(self.n_nodes, dtype=np.float32, format="csr")
-        degrees = 1 + (_row_totals(self.incoming) if self.directed else self.degrees)
+        degrees = 1 + self.in_degrees
         if row_power:
             row_scale = (degrees**-row_power).astype(np.float32)
             operator.data *= np.repeat(row_scale, np.diff(operator.indptr))

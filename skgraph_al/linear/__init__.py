@@ -6,8 +6,9 @@ from skgraph_al.linear._posterior import (
     fit_posterior,
     laplace_covariance,
 )
+from skgraph_al.linear._smoothing import N_STEPS, RESTART
 from skgraph_al.linear._softmax import SoftmaxLikelihood
-from skgraph_al.linear._views import N_STEPS, RESTART, VIEWS, NodeViews, node_views
+from skgraph_al.linear._views import VIEWS, NodeViews, node_views
 
 __all__ = [
     "N_STEPS",

@@ -1,6 +1,5 @@
 """Describe each node by its own features, its neighbours' and those of its wider surroundings."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ from sklearn.preprocessing import normalize
 
 from skgraph_al._memory import require_memory, row_blocks
 from skgraph_al._progress import progress
-from skgraph_al.graph import Graph, Memo, NodeFeatures, Propagator, pagerank_weights
+from skgraph_al.graph import Graph, Memo, NodeFeatures, Propagator
 from skgraph_al.linear._components import (
     is_like_noise,
     leading_basis,
@@ -18,45 +17,24 @@ from skgraph_al.linear._components import (
     principal_axes,
     sample_rows,
 )
+from skgraph_al.linear._smoothing import Smoothing, diffusion
 
-N_STEPS = 10
-RESTART = 0.1
 _N_SIGNALS = 256
 
 
 class View(NamedTuple):
-    """A polynomial in one of the graph's operators, and the most components kept of its result.
+    """The most components kept of one smoothing of the features.
 
     Classes follow the leading components more closely than a plain projection assumes, so those
     are stressed. The stress stops at `cap` times the median energy: a few loud columns of a node's
     own features must not drown the rest.
     """
 
-    operator: str
-    hop_weights: Sequence[float]
     width: int
     cap: float
 
-    def propagate(
-        self, graph: Graph, values: np.ndarray, device: Any, report: Callable[[int], Any]
-    ) -> np.ndarray:
-        """Return what each node gathers of `values`."""
-        if len(self.hop_weights) == 1:
-            return values
-        propagator = Propagator(getattr(graph, self.operator), device)
-        return propagator.polynomial(values, self.hop_weights, report)
 
-    def shares(self, graph: Graph, node: int) -> np.ndarray:
-        """Return how much `node` gathers from each node."""
-        target = np.arange(graph.n_nodes) == node
-        return Propagator(getattr(graph, self.operator).T).polynomial(target, self.hop_weights)
-
-
-VIEWS = {
-    "diffused": View("normalized", pagerank_weights(N_STEPS, RESTART).tolist(), 96, np.inf),
-    "neighbors": View("incoming", (0, 1), 32, 3.0),
-    "own": View("incoming", (1,), 96, 3.0),
-}
+VIEWS = {"diffused": View(96, np.inf), "neighbors": View(32, 3.0), "own": View(96, 3.0)}
 # Prior variances of the weights on each view and on the intercept, for three kinds of graph.
 PRIORS = np.array(
     [
@@ -91,6 +69,11 @@ class NodeViews(Memo):
         # Features that are mostly noise agree along no edges, and so say nothing against them.
         is_trusted = is_like_noise(signals[sample]) or neighbors_are_alike(graph.incoming, signals)
         self.priors = PRIORS if is_trusted else PRIORS[[1, 0, 2]]
+        self._smoothings = {
+            "diffused": diffusion(graph, signals, device),
+            "neighbors": Smoothing("incoming", (0, 1)),
+            "own": Smoothing("incoming", (1,)),
+        }
         self._bases: dict[int, np.ndarray] = {}
         self.matrix = self._gather(graph, signals, device, verbose)
         some = self.matrix[sample]
@@ -107,8 +90,8 @@ class NodeViews(Memo):
         """Return what each node's features add to `matrix[node] @ weights`, less the intercept."""
         signals = self._signals(features)
         total = np.zeros((graph.n_nodes, weights.shape[1]))
-        for group, view in enumerate(VIEWS.values()):
-            shares, basis = view.shares(graph, node), self._bases[group]
+        for group, name in enumerate(VIEWS):
+            shares, basis = self._smoothings[name].shares(graph, node), self._bases[group]
             if length := np.linalg.norm(shares @ signals @ basis):
                 effects = basis @ weights[self.groups == group] / length
                 for rows in row_blocks(*signals.shape):
@@ -125,10 +108,10 @@ class NodeViews(Memo):
     ) -> np.ndarray:
         """Return the matrix. The first graph also sets each view's basis."""
         matrix = np.ones((graph.n_nodes, len(self.groups)), dtype=np.float32)
-        total = signals.shape[1] * sum(len(view.hop_weights) > 1 for view in VIEWS.values())
+        total = signals.shape[1] * (len(VIEWS) - 1)  # a node's own view takes no time
         with progress(total=total, desc="Preparing the graph", verbose=verbose) as bar:
-            for group, view in enumerate(VIEWS.values()):
-                states = view.propagate(graph, signals, device, bar.update)
+            for group, (name, view) in enumerate(VIEWS.items()):
+                states = self._smoothings[name].apply(graph, signals, device, bar.update)
                 if group not in self._bases:
                     some = states[sample_rows(graph.n_nodes)]
                     self._bases[group] = leading_basis(some, view.width, view.cap)

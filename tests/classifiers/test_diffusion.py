@@ -100,3 +100,20 @@ def test_half_the_budget_on_cora(data_dir):
     accuracy = run.score(validation, cora.labels[validation])
     assert accuracy > 0.86
     assert run.predict_proba(validation).max(axis=1).mean() == pytest.approx(accuracy, abs=0.05)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_strong_communities_are_found_under_features_that_are_noise(directed):
+    graph = make_graph(2000, 5, n_features=16, mean_degree=20, feature_signal=0, random_state=0)
+    model = DiffusionClassifier(graph.adjacency, graph.features, directed=directed)
+    assert model.fit(graph.nodes[:60], graph.labels[:60]).score(graph.nodes, graph.labels) > 0.9
+
+
+def test_amplified_hops_carry_over_to_a_new_graph():
+    options = {"n_features": 32, "mean_degree": 60, "homophily": 0.6, "feature_signal": 0.1}
+    graph = make_graph(4000, 4, **options, random_state=0)
+    old, new = np.arange(2000), np.arange(2000, 4000)
+    model = DiffusionClassifier(graph.adjacency[old][:, old], graph.features[old])
+    model.fit(old[:40], graph.labels[:40])
+    unseen = {"adjacency": graph.adjacency[new][:, new], "features": graph.features[new]}
+    assert model.score(old, graph.labels[new], **unseen) > 0.85
