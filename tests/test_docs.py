@@ -10,15 +10,17 @@ import re
 import runpy
 import shlex
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 from click.testing import CliRunner
+from distributed import LocalCluster
 from matplotlib import pyplot
 
 from skgraph_al.cli import main
-from skgraph_al.datasets import make_graph
+from skgraph_al.datasets import make_graph, save_npz
 from skgraph_al.web import Server
 
 ROOT = Path(__file__).parents[1]
@@ -53,10 +55,25 @@ def reader(monkeypatch):
     write("edges.csv", [("source", "target"), *edges])
     write("cora.content", [(paper, *[0, 1] * 716, 1, field) for paper, field in papers], "\t")
     write("cora.cites", edges, "\t")
+    save_npz("graph.npz", graph)
 
     monkeypatch.setattr("skgraph_al.datasets.fetch_graph", lambda name: graph)
     monkeypatch.setattr(sys, "stdin", io.StringIO("yes\n" * 100))
     monkeypatch.setattr(Server, "run", lambda server: None)  # Ctrl-C, once it listens
+
+
+@pytest.fixture
+def cluster(page):
+    """Run a Dask cluster inside this process, for a page that connects to one."""
+    with ExitStack() as stack:
+        if "scheduler.json" in page.read_text(encoding="utf-8"):
+            options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1"}
+            options["threads_per_worker"] = 1
+            # Even with no dashboard the scheduler serves HTTP, by default on a fixed port.
+            scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+            scheduler["scheduler_file"] = "scheduler.json"
+            stack.enter_context(LocalCluster(n_workers=1, scheduler_kwargs=scheduler, **options))
+        yield
 
 
 def write(name, rows, delimiter=","):
@@ -80,7 +97,7 @@ def run_command(*arguments):
 
 # PyTorch Geometric calls torch.jit.script when it is imported.
 @pytest.mark.filterwarnings("ignore:`torch.jit.script` is:DeprecationWarning")
-@pytest.mark.usefixtures("reader")
+@pytest.mark.usefixtures("reader", "cluster")
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_page(page):
     text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
