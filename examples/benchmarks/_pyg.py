@@ -16,8 +16,8 @@ from skgraph_al.datasets import GraphDataset
 
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
 
-# Above this, a list of edges needs gigabytes for the messages of each layer.
-_MOST_LISTED_EDGES = 5_000_000
+# With more numbers than this in a layer's messages, a list of edges loses to the sparse matrix.
+_MOST_LISTED_NUMBERS = 2**26
 
 
 class Form(NamedTuple):
@@ -27,13 +27,14 @@ class Form(NamedTuple):
     graph: str
 
 
-def forms(data: GraphDataset, network: str) -> list[Form]:
+def forms(data: GraphDataset, network: str, hidden_size: int = 16) -> list[Form]:
     """Return the forms that may be the fastest."""
     is_sparse = sp.issparse(data.features) and network not in NEED_DENSE_FEATURES
     features = ("csr", "dense", "coo") if is_sparse else ("dense",)
-    graphs = ("csr", "edge_index") if data.adjacency.nnz < _MOST_LISTED_EDGES else ("csr",)
-    if network in NEED_LOOPS and len(graphs) == 1:
-        graphs = ("edge_index",)  # attention lists the edges in any case
+    width = data.features.shape[1] if network in NEED_DENSE_FEATURES else hidden_size
+    graphs: tuple[str, ...] = ("csr", "edge_index")
+    if data.adjacency.nnz * width > _MOST_LISTED_NUMBERS and network not in NEED_LOOPS:
+        graphs = ("csr",)
     return [Form(*form) for form in product(features, graphs)]
 
 

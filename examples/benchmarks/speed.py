@@ -50,7 +50,7 @@ if __name__ == "__main__":
         parser.add_argument(f"--{option}", nargs="+", default=[], help="only these; ? lists them")
     parser.add_argument("--cache", type=Path, metavar="DIR", help="keep graphs and results here")
     parser.add_argument("--again", action="store_true", help="measure cached cases anew")
-    parser.add_argument("--cap", type=float, default=25, help="seconds for an ordinary case")
+    parser.add_argument("--cap", type=float, default=20, help="seconds for an ordinary case")
     parser.add_argument("--minutes", type=float, default=inf, help="start no case after this")
     parser.add_argument("--scale", type=float, default=1, help="shrink the generated graphs")
     parser.add_argument("--output", type=Path, metavar="FILE", help="write the page here instead")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import product
-from multiprocessing import current_process
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,6 @@ from skgraph_al._parameters import check_choice
 from skgraph_al._progress import progress
 from skgraph_al.active._classifier import ActiveLearningClassifier
 from skgraph_al.datasets import GraphDataset
-
-# A joblib process gets a new copy of the graph with each run, and what was prepared from the last
-# copy is found again only while a model holds it.
-_last_model_of_worker: list[ActiveLearningClassifier] = []
 
 
 def compare_strategies(
@@ -103,6 +98,4 @@ def _play(
     if (n_nodes := model.estimator.influence().graph.n_nodes) != len(labels):
         raise ValueError(f"The estimator has {n_nodes} nodes, but the data set has {len(labels)}.")
     model.fit(index.ids(pool), labels[pool])
-    if current_process().name.startswith("LokyProcess"):
-        _last_model_of_worker[:] = [model]
     return model.score_curve(index.ids(scored), labels[scored])

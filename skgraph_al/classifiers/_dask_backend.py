@@ -17,7 +17,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-import cloudpickle
+import cloudpickle  # type: ignore[import-untyped]
 from distributed import WorkerPlugin
 from joblib._dask import DaskDistributedBackend
 from sklearn.base import BaseEstimator

@@ -19,6 +19,8 @@ NETWORKS = ("GCN", "GLN", "AGNN", "SGC", "APPNP", "GraphSAGE", "GAT")
 OTHERS = ("Diffusion", "MVGRL", "M3S", "TorchGraph")
 NAMES = (*NETWORKS, *OTHERS)
 FEW_EPOCHS = 20
+# At Reddit size PyG's attention needs gigabytes per tensor, and its GLN costs what its GCN does.
+PEERS_ON = {"arxiv": NETWORKS, "reddit": ("GCN", "SGC", "APPNP", "GraphSAGE")}
 # The GCN's longer fits on a generated graph: hidden units, epochs, and whether PyG runs them all.
 LONG_FITS = {"16 hidden": (16, 100, True), "256 hidden": (256, 50, False)}
 
@@ -56,7 +58,7 @@ def run(data: GraphDataset, name: str, cap: float) -> Case:
         case = _in_full(data, name, settings, 3 if name == "GCN" else 1, 4 * cap)
     else:
         case = {"ours": measure(partial(fit, name, settings, 0), data, toy(), cap)}
-        if name in NETWORKS and data.name not in ("tenth", "star"):
+        if name in PEERS_ON.get(data.name, ()):
             case["PyG"] = fastest_pyg(data, name, settings, cap)
     if name == "GCN" and "PyG" in case:
         case["scikit-network"] = scikit_network(data, settings, cap)

@@ -102,7 +102,7 @@ def _run_command(line: str, folder: Path, cap: float) -> Measurement:
 
 
 def _serve(data: GraphDataset, folder: Path, cap: float) -> Measurement:
-    duration, start = 15 if data.name == "titles" else 4, time.perf_counter()
+    duration, start = 10 if data.name == "titles" else 3, time.perf_counter()
     with _started("serve p --host 127.0.0.1 --port 0", folder, cap + duration) as server:
         try:
             port = int(server.stdout.readline().split(":")[2].split("/")[0])

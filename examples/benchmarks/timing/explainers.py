@@ -77,11 +77,15 @@ def run(data: GraphDataset, name: str, cap: float) -> Case:
 
     subjects = fitted(data), fitted(toy())
     if name == "GraphMask":
-        return {
+        case = {
             "ours": measure(graphmask, *subjects, 3 * cap),
             "GNNExplainer": measure(partial(gnnexplainer, False), *subjects, cap),
-            "GNNExplainer on a subgraph": measure(partial(gnnexplainer, True), *subjects, cap),
         }
+        if data.name != "reddit":  # where three hops are the whole graph
+            case["GNNExplainer on a subgraph"] = measure(
+                partial(gnnexplainer, True), *subjects, cap
+            )
+        return case
     work = {
         "contributions": partial(explain_one, contributions),
         "non_amortized_mask": partial(explain_one, non_amortized_mask),

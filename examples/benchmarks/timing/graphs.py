@@ -13,6 +13,8 @@ from skgraph_al.datasets import GraphDataset, make_graph
 from skgraph_al.graph import adjacency_from_edges
 
 LABELS_PER_CLASS = 20
+# With a generated graph's own labels, the default learner is almost always right.
+RANDOM_LABELS = 0.15
 
 
 class Recipe(NamedTuple):
@@ -56,7 +58,10 @@ class Graphs:
         parts = {path.stem: np.load(path) for path in self.store(name).glob("*.npy")}
         features = _from_parts("features", parts) if "features_data" in parts else parts["features"]
         adjacency = _from_parts("adjacency", parts)
-        return with_split(GraphDataset(name, adjacency, features, parts["labels"]))
+        labels, rng = parts["labels"], np.random.default_rng(0)
+        is_random = rng.random(len(labels)) < RANDOM_LABELS
+        labels[is_random] = rng.permutation(labels[is_random])
+        return with_split(GraphDataset(name, adjacency, features, labels))
 
     def store(self, name: str) -> Path:
         """Generate a graph unless it is there, and return its folder."""

@@ -245,6 +245,6 @@ def huge_graph(results: Results) -> Rows:
             recipe.title: show(largest),
             "100M nodes, in proportion": show(largest * factor),
             "Growth per tenfold": number(tenfold, "x"),
-            "100M nodes, at that growth": show(largest * tenfold ** log10(factor)),
+            "100M nodes, at that growth": show(largest * max(tenfold, 10) ** log10(factor)),
         }
     return rows

@@ -28,17 +28,17 @@ def fit_pyg(
 
 
 def fastest_pyg(
-    data: GraphDataset, network: str, settings: dict[str, Any], cap: float
+    data: GraphDataset, network: str, settings: dict[str, Any], cap: float, n_run: int = 2
 ) -> Measurement:
     """Return a fit in the fastest form, with the epochs that are not run as quick as the best."""
-    n_run = min(5 if len(data.labels) < _SMALL_GRAPH else 2, settings["max_iter"])
+    n_run = max(n_run, 5) if len(data.labels) < _SMALL_GRAPH else n_run
     trials: list[Measurement] = []
-    for form in forms(data, network):
+    for form in forms(data, network, settings.get("hidden_size", 0)):
         work = partial(fit_pyg, network, form, {**settings, "max_iter": n_run}, 0)
         trial = measure_once(work, data, toy(), cap)
         if not trial.failure:
-            # A later form that needs twice as long for its trial will not win.
-            cap = min(cap, round(2 * trial.seconds + 1))
+            # A later form that needs longer for its trial will not win.
+            cap = min(cap, round(1.25 * trial.seconds + 1))
             trial.seconds += (settings["max_iter"] - n_run) * trial.details["epoch"]
             del trial.details["accuracy"]
         trials.append(trial)

@@ -62,8 +62,8 @@ ORDER = [
     ("commands", ["arxiv"]),
     ("strategies", ["reddit"]),
     ("classifiers", ["reddit"]),
-    ("explainers", ["reddit"]),
     ("commands", ["reddit"]),
+    ("explainers", ["reddit"]),
 ]
 
 

@@ -70,7 +70,7 @@ def run(data: GraphDataset, name: str, cap: float) -> Case:
     case = {"ours": measure_once(play, data, toy(), 30 * cap)}
     if data.name == "arxiv":
         settings = PAPER_GCN | {"hidden_size": 256, "scale_features": None}
-        case["PyG"] = fastest_pyg(data, "GCN", settings, 4 * cap)
+        case["PyG"] = fastest_pyg(data, "GCN", settings, 4 * cap, n_run=3)
         for title, build in IGP_MODELS.items():
             case[title] = measure_once(_igp_timer(build), data, toy(), 4 * cap)
     return case
