@@ -42,9 +42,9 @@ class GCNClassifier(LayeredClassifier):
     tol : float or None, default=0.01
         Stop when the mean loss of 20 epochs falls by less than this. None runs every epoch.
     n_neighbors : int, "auto" or None, default="auto"
-        Train on samples: an epoch is then one step on a batch of the labelled nodes, with at most
-        this many neighbours per node and hop. "auto" does so only if the labelled nodes depend on
-        more than 50,000 nodes or 4 million edges, and None never does. Prediction is always exact.
+        Train on batches of the labelled nodes, up to 8 per epoch, with a sample of at most this
+        many neighbours per node and hop. "auto" is exact while the labelled nodes depend on at
+        most 50,000 nodes and 4 million edges, and None always is. So is every prediction.
     validation : (ids, labels), optional
         Held-out nodes (positions, in matrix form) that pick the epoch by their accuracy. Unless
         `tol` is None, training then stops 100 epochs after the best one.

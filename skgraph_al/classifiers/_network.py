@@ -1,5 +1,6 @@
 """What all neural graph classifiers share: parameters, the loss and the training loop."""
 
+import weakref
 from abc import abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
@@ -22,6 +23,7 @@ from skgraph_al.nn import (
     GraphNetwork,
     SoftLabelLoss,
     embed_nodes,
+    feature_gain,
     predict_probabilities,
     train,
 )
@@ -30,6 +32,7 @@ from skgraph_al.nn import (
 _WINDOW = 20
 # A warm start begins near its end.
 _WARM_WINDOW = 10
+_MANY_LABELS_PER_CLASS = 100
 _COPIES_OF_WEIGHTS = 6
 # For a rough count of the work: more hops add nothing, and a linear model has a few columns.
 _FARTHEST = 20
@@ -101,7 +104,9 @@ class NetworkClassifier(GraphClassifier):
         data, rate = problem.data, getattr(self, "dropout", 0.0)
         inputs, loss = self._inputs(data), self._build_loss(problem, device)
         network = self._build_network(inputs.shape[1], len(problem.classes), rng)
-        is_warm = self._resume(network, problem)
+        self._gain = self._feature_gain(network, data)
+        if not (is_warm := self._resume(network, problem)) and self._gain != 1:
+            next(network.parameters()).detach().mul_(self._gain)
         network.to(device)
 
         def fields_of(nodes: np.ndarray, drops_features: bool) -> Fields:
@@ -115,14 +120,15 @@ class NetworkClassifier(GraphClassifier):
             best_epoch = BestEpoch(network, fields_of(held_out.nodes, False).of_all(), labels)
         self.loss_curve_ = train(
             network,
-            fields.steps(loss, self.max_iter),
+            fields,
+            loss,
             Dropout(rate, rng, device),
             learning_rate=self.learning_rate,
-            weight_decay=self._weight_decay(len(problem.classes)),
+            weight_decay=self._weight_decay(problem),
             max_iter=self.max_iter,
             tol=self.tol,
-            min_iter=fields.n_batches(self.max_iter),
             window=_WARM_WINDOW if is_warm else _WINDOW,
+            gain=self._gain,
             best_epoch=best_epoch,
             verbose=self.verbose,
         )
@@ -171,10 +177,21 @@ class NetworkClassifier(GraphClassifier):
             raise ValueError(f'warm_start must be "auto", True or False, got {self.warm_start!r}.')
         check_choice("soft_labels", self.soft_labels, ("distribution", "candidates"))
 
-    def _weight_decay(self, n_classes: int) -> float:
+    def _feature_gain(self, network: GraphNetwork, data: NodeData) -> float:
+        if self.weight_decay != "auto" or not (network.averages_features and network.n_hops):
+            return 1.0
+        # The weak reference tells graphs apart without keeping them alive.
+        return data.features.derived(
+            ("gain", type(network), network.n_hops, weakref.ref(data.graph)),
+            lambda: feature_gain(network.operator(data.graph), network.n_hops, self._inputs(data)),
+        )
+
+    def _weight_decay(self, problem: Problem) -> float:
         if self.weight_decay == "auto":
             # Each class's pull on the mean loss falls as 1 / n_classes, so the decay must too.
-            return self._DECAY / n_classes
+            # Like any prior, it also counts for less and less against many labels.
+            n_labels = problem.targets.weights.sum() / problem.targets.weights.max()
+            return self._DECAY / max(len(problem.classes), n_labels / _MANY_LABELS_PER_CLASS)
         check_number("weight_decay", self.weight_decay)
         return float(self.weight_decay)
 

@@ -80,9 +80,9 @@ class SGCClassifier(NetworkClassifier):
 
     def _duals(self, logits: np.ndarray) -> np.ndarray:
         """Return α, for which W = Σ_i z_i α_iᵀ where the loss and weight decay are in balance."""
-        if (decay := self._weight_decay(len(self.classes_))) == 0:
-            return np.zeros_like(logits)
         problem = Problem(self._data, self.classes_, self.targets_)
+        if (decay := self._weight_decay(problem) / self._gain**2) == 0:
+            return np.zeros_like(logits)
         with torch.inference_mode(False), torch.enable_grad():
             outputs = torch.tensor(logits, dtype=torch.float32, requires_grad=True)
             loss = self._build_loss(problem, torch.device("cpu"))(outputs)

@@ -7,6 +7,7 @@ from skgraph_al.nn._appnp import APPNP
 from skgraph_al.nn._batches import Fields
 from skgraph_al.nn._diffusion import sparse_diffusion
 from skgraph_al.nn._field import ReceptiveField
+from skgraph_al.nn._gain import feature_gain
 from skgraph_al.nn._gat import GAT
 from skgraph_al.nn._gcn import GCN
 from skgraph_al.nn._loss import SoftLabelLoss
@@ -43,6 +44,7 @@ __all__ = [
     "borrowed_generator",
     "count_hops",
     "embed_nodes",
+    "feature_gain",
     "glorot",
     "placed_on",
     "predict_probabilities",

@@ -15,6 +15,7 @@ from skgraph_al.nn._random import Dropout
 
 # A dense entry costs under a tenth of a sparse one. The limit also keeps memory linear in edges.
 _DENSE_ENTRIES_PER_MESSAGE = 8
+_MOST_DENSE_ENTRIES = 2**21
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,17 @@ class APPNP(GraphNetwork):
         first, last = field.operators[0], field.operators[-1]
         n_outputs, n_inputs = last.pattern.shape[0], first.pattern.shape[1]
         n_messages = sum(len(operator.values) for operator in field.operators)
-        if n_outputs * n_inputs > _DENSE_ENTRIES_PER_MESSAGE * n_messages:
+        is_too_dense = n_outputs * n_inputs > _DENSE_ENTRIES_PER_MESSAGE * n_messages
+        if is_too_dense or n_outputs * n_inputs > _MOST_DENSE_ENTRIES:
             return field
-        # The hops are linear, so their gradient is the transposed matrix, wherever it is taken.
-        probe = first.values.new_zeros((n_inputs, n_outputs), requires_grad=True)
-        with torch.enable_grad():
-            (scores,) = torch.autograd.grad(self._propagate(probe, field).trace(), probe)
-        return PageRankField(field.features, [], field.nodes, scores.T.contiguous())
+        # The recurrence, transposed: a column for each output node, going back hop by hop.
+        walks = torch.eye(n_outputs, dtype=first.values.dtype, device=first.values.device)
+        scores = walks.new_zeros(n_inputs, n_outputs)
+        for operator in reversed(field.operators):
+            scores[: len(walks)].add_(walks, alpha=self.restart)
+            walks = operator.pattern.transposed_product(operator.values, walks)
+            walks *= 1 - self.restart
+        return PageRankField(field.features, [], field.nodes, scores.add_(walks).T.contiguous())
 
     def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
         """Return the logits of the field's output nodes."""

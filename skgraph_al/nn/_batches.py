@@ -1,7 +1,7 @@
 """Decide what each training step runs on: the exact receptive field, or a sample if it is big."""
 
-from collections.abc import Iterator, Sequence
-from itertools import repeat
+from collections.abc import Iterable, Iterator
+from itertools import count, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,19 @@ from skgraph_al.nn._network import GraphNetwork
 from skgraph_al.nn._sampling import NeighborSampler, WalkSampler
 
 Step = tuple[ReceptiveField, SoftLabelLoss]
+Epoch = Iterable[Step]
 
-# "auto" keeps a field exact up to this many nodes, and messages per node, in any one hop.
+# "auto" leaves a field of up to so many nodes, and messages in any one hop, as it is.
 _EXACT_NODES = 50_000
-_MESSAGES_PER_NODE = 80
-_GPU_FACTOR = 20
+_EXACT_MESSAGES = 4_000_000
+_GPU_FACTOR = 10
+# Samples are noisy, so they must make an epoch at least this many times smaller.
+_LEAST_SAVING = 2
 # A sampled field has about this many nodes, unless that leaves a batch too small.
 _SAMPLED_NODES = 2**14
 _SMALLEST_BATCH = 256
+# A step on a batch gains less than one on all labels, so an epoch takes up to this many.
+_MOST_STEPS = 8
 # "auto" draws so many neighbours that a labelled node reaches about this many over all hops.
 _NODES_PER_OUTPUT = 128
 _MOST_NEIGHBORS = 32
@@ -31,6 +36,9 @@ _N_WALKS = 64
 
 class Fields:
     """The receptive fields that `network` is trained or validated on, for the distinct `nodes`.
+
+    A field that is too large first has its linear hops applied to the features, if they are dense.
+    If it is still too large, each step draws a sample of it.
 
     Parameters
     ----------
@@ -41,7 +49,7 @@ class Fields:
 
     Attributes
     ----------
-    exact : ReceptiveField or None
+    fixed : ReceptiveField or None
         The one field of all steps, if nothing is sampled.
     """
 
@@ -57,77 +65,93 @@ class Fields:
         rng: np.random.Generator,
     ) -> None:
         self._nodes, self._features, self._device, self._rng = nodes, features, device, rng
-        self.exact: ReceptiveField | None = None
+        self.fixed: ReceptiveField | None = None
         if not network.is_local:
-            self.exact = network.field(nodes, graph, features, device)
+            self.fixed = network.field(nodes, graph, features, device)
             return
-        operator, n_hops = network.operator(graph), network.n_hops
-
-        def takes_all(limit: int) -> bool:
-            limit *= _GPU_FACTOR if device.type == "cuda" else 1
-            is_auto = n_neighbors == "auto"
-            return n_neighbors is None or (is_auto and _is_within(limit, operator, nodes, n_hops))
-
-        is_exact = takes_all(_EXACT_NODES)
-        if network.n_feature_hops and not (sp.issparse(features) or (is_exact and drops_features)):
-            n_hops -= network.n_feature_hops
-            inputs = nodes
-            for _ in range(n_hops):
-                inputs = senders(operator, inputs)
-            self._features = PropagatedFeatures(operator, network.n_feature_hops, features, inputs)
-            is_exact = is_exact or takes_all(_SAMPLED_NODES)
-        if is_exact:
-            field = ReceptiveField.of(
-                nodes, [operator.__getitem__] * n_hops, self._features, device
-            )
-            self.exact = network.condense(field)
-        else:
-            self._hops, reach = _samplers(network, graph, n_hops, n_neighbors, rng)
+        self._operator, self._n_hops = network.operator(graph), network.n_hops
+        is_auto = n_neighbors == "auto"
+        takes_all = n_neighbors is None or (is_auto and self._is_within(_EXACT_NODES))
+        if network.n_feature_hops and not (sp.issparse(features) or (takes_all and drops_features)):
+            self._propagate_features(network.n_feature_hops)
+        if not takes_all:
+            chances = network.walk_lengths() if self._n_hops else None
+            n_draws, reach = self._plan(n_neighbors, by_walks=chances is not None)
             self._batch_size = max(int(_SAMPLED_NODES / reach), _SMALLEST_BATCH)
+            per_epoch = reach * min(len(nodes), _MOST_STEPS * self._batch_size)
+            if not (is_auto and self._is_within(max(_LEAST_SAVING * per_epoch, _EXACT_NODES))):
+                self._hops = self._samplers(graph, chances, n_draws)
+                return
+        self._hops = [self._operator.__getitem__] * self._n_hops
+        self.fixed = network.condense(self._field_of(nodes))
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a step is over before a second thread would have woken."""
+        return self.fixed is not None and self.fixed.is_small
 
     def of_all(self) -> ReceptiveField:
         """Return one field for all the nodes."""
-        return self.exact or self._draw(self._nodes)
+        return self.fixed or self._field_of(self._nodes)
 
-    def n_batches(self, max_iter: int) -> int:
-        """Return the steps that a pass over the nodes takes. All of them have their turn."""
-        return 1 if self.exact else min(-(-len(self._nodes) // self._batch_size), max_iter)
+    def epochs_per_pass(self, max_iter: int) -> int:
+        """Return the number of epochs in which every node has had its turn."""
+        return -(-self._n_batches(max_iter) // _MOST_STEPS)
 
-    def steps(self, loss: SoftLabelLoss, max_iter: int) -> Iterator[Step]:
-        """Yield, without end, a field and the part of `loss` for its output nodes."""
-        if self.exact:
-            yield from repeat((self.exact, loss))
-        n_batches = self.n_batches(max_iter)
+    def epochs(self, loss: SoftLabelLoss, max_iter: int) -> Iterator[Epoch]:
+        """Yield, without end, the steps of each epoch: a field and its part of `loss`."""
+        if self.fixed:
+            return repeat([(self.fixed, loss)])
+        steps = self._steps(loss, n_batches := self._n_batches(max_iter))
+        return (islice(steps, min(n_batches, _MOST_STEPS)) for _ in count())
+
+    def _n_batches(self, max_iter: int) -> int:
+        if self.fixed:
+            return 1
+        return min(-(-len(self._nodes) // self._batch_size), max_iter * _MOST_STEPS)
+
+    def _steps(self, loss: SoftLabelLoss, n_batches: int) -> Iterator[Step]:
         while True:
             for rows in np.array_split(self._rng.permutation(len(self._nodes)), n_batches):
-                yield self._draw(self._nodes[rows]), loss.of_batch(rows, n_batches)
+                yield self._field_of(self._nodes[rows]), loss.of_batch(rows, n_batches)
 
-    def _draw(self, nodes: np.ndarray) -> ReceptiveField:
+    def _field_of(self, nodes: np.ndarray) -> ReceptiveField:
         return ReceptiveField.of(nodes, self._hops, self._features, self._device)
 
+    def _is_within(self, n_nodes: float) -> bool:
+        """Return whether the exact field has at most `n_nodes`, and few enough messages."""
+        factor = _GPU_FACTOR if self._device.type == "cuda" else 1
+        n_nodes, n_messages = factor * n_nodes, factor * _EXACT_MESSAGES
+        operator, nodes = self._operator, self._nodes
+        if operator.shape[0] <= n_nodes and operator.nnz <= n_messages:
+            return True
+        for _ in range(self._n_hops):
+            if len(nodes) > n_nodes or row_lengths(operator, nodes).sum() > n_messages:
+                return False
+            nodes = senders(operator, nodes)
+        return len(nodes) <= n_nodes
 
-def _is_within(limit: int, operator: sp.csr_array, nodes: np.ndarray, n_hops: int) -> bool:
-    """Return whether the exact field has at most `limit` nodes, and messages to match."""
-    if operator.shape[0] <= limit and operator.nnz <= limit * _MESSAGES_PER_NODE:
-        return True
-    for _ in range(n_hops):
-        if len(nodes) > limit or row_lengths(operator, nodes).sum() > limit * _MESSAGES_PER_NODE:
-            return False
-        nodes = senders(operator, nodes)
-    return len(nodes) <= limit
+    def _propagate_features(self, n_hops: int) -> None:
+        self._n_hops -= n_hops
+        inputs = self._nodes
+        for _ in range(self._n_hops):
+            inputs = senders(self._operator, inputs)
+        self._features = PropagatedFeatures(self._operator, n_hops, self._features, inputs)
 
+    def _plan(self, n_neighbors: Any, by_walks: bool) -> tuple[int, float]:
+        """Return the draws per node, and about how many nodes they reach from one."""
+        if by_walks:
+            n_walks = _N_WALKS if n_neighbors == "auto" else n_neighbors
+            return n_walks, 1 + n_walks
+        if n_neighbors == "auto":
+            wanted = round(_NODES_PER_OUTPUT ** (1 / max(self._n_hops, 1))) - 1
+            n_neighbors = min(max(wanted, 2), _MOST_NEIGHBORS)
+        width = np.minimum(np.diff(self._operator.indptr), n_neighbors + 1).mean()
+        return n_neighbors, min(max(width, 1) ** self._n_hops, self._operator.shape[0])
 
-def _samplers(
-    network: GraphNetwork, graph: Graph, n_hops: int, n_neighbors: Any, rng: np.random.Generator
-) -> tuple[Sequence[Hop], float]:
-    """Return what draws `n_hops` hops, and about how many nodes they reach from one."""
-    if n_hops == 0:
-        return [], 1
-    if (chances := network.walk_lengths()) is not None:
-        n_walks = _N_WALKS if n_neighbors == "auto" else n_neighbors
-        return [WalkSampler(graph, chances, n_walks, rng)], 1 + n_walks
-    if n_neighbors == "auto":
-        n_neighbors = np.clip(round(_NODES_PER_OUTPUT ** (1 / n_hops)) - 1, 2, _MOST_NEIGHBORS)
-    operator = network.operator(graph)
-    width = np.minimum(np.diff(operator.indptr), n_neighbors).mean()
-    return [NeighborSampler(operator, n_neighbors, rng)] * n_hops, (1 + width) ** n_hops
+    def _samplers(self, graph: Graph, chances: np.ndarray | None, n_draws: int) -> list[Hop]:
+        if chances is not None:
+            return [WalkSampler(graph, chances, n_draws, self._rng)]
+        if self._n_hops == 0:
+            return []
+        return [NeighborSampler(self._operator, n_draws, self._rng)] * self._n_hops

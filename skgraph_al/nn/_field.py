@@ -14,6 +14,7 @@ from skgraph_al.nn._sparse import BlockedMatrix, SparseMatrix, as_operand
 # Returns an operator's rows for some nodes, or a random stand-in for them.
 Hop = Callable[[np.ndarray], sp.csr_array]
 
+_SMALL_FIELD = 200_000
 _CPU = torch.device("cpu")
 
 
@@ -60,10 +61,11 @@ class ReceptiveField:
         return ReceptiveField(as_operand(features[nodes], device), operators, nodes)
 
     @property
-    def size(self) -> int:
-        """The number of feature values and messages."""
+    def is_small(self) -> bool:
+        """Whether a pass is over before a second thread would have woken."""
         parts = self.features, *self.operators
-        return sum((x.values if isinstance(x, SparseMatrix) else x).numel() for x in parts)
+        sizes = ((x.values if isinstance(x, SparseMatrix) else x).numel() for x in parts)
+        return sum(sizes) < _SMALL_FIELD
 
 
 class PropagatedFeatures:

@@ -22,9 +22,10 @@ class GraphConvolution(torch.nn.Module):
 
     def forward(self, states: Any, operator: SparseMatrix | None, dropout: Dropout) -> torch.Tensor:
         """Return the new states of the operator's output nodes."""
-        states = dropout(states)
         if operator is None:
+            # Dropout on single nodes' features cannot be applied to their sum.
             return (states @ self.weight).add_(self.bias)
+        states = dropout(states)
         # Two quicker ways to the same result, for training, where nothing watches the messages.
         if self.training and isinstance(states, SparseMatrix):
             return chained_product(operator, states, self.weight).add_(self.bias)
@@ -42,6 +43,7 @@ class GCN(LayerStack):
     """
 
     n_feature_hops = 1
+    averages_features = True
 
     def __init__(
         self, sizes: Sequence[int], rng: np.random.Generator, linear: bool = False

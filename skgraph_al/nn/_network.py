@@ -21,12 +21,16 @@ class GraphNetwork(torch.nn.Module):
     n_feature_hops : int
         How many of the first hops are linear in the features. For training on dense features they
         may be applied beforehand, and `forward` then gets that many fewer operators.
+    averages_features : bool
+        Whether every path from the features to the output passes through all the hops. The first
+        parameter must then be the weights that read the features.
     is_local : bool
         Whether `n_hops` hops decide a node's output, so that part of the graph is enough.
     """
 
     n_hops: int
     n_feature_hops = 0
+    averages_features = False
     is_local = True
 
     def operator(self, graph: Graph) -> sp.csr_array:

@@ -53,7 +53,7 @@ class SparsePattern:
             return self
         if n_heads not in self._per_head:
             matrix, shape = self.matrix, (self.shape[0] * n_heads, self.shape[1] * n_heads)
-            dtype = sp.get_index_dtype(maxval=max(matrix.nnz * n_heads, *shape))
+            dtype = np.int32 if max(matrix.nnz * n_heads, *shape) < 2**31 else np.int64
             heads = np.arange(n_heads, dtype=dtype)[:, None]
             columns = (matrix.indices.astype(dtype) * n_heads + heads).ravel()
             offsets = np.insert(matrix.indptr[1:].astype(dtype) + matrix.nnz * heads, 0, 0)

@@ -11,7 +11,7 @@ from skgraph_al.graph import Graph
 from skgraph_al.nn._field import ReceptiveField
 from skgraph_al.nn._network import GraphNetwork
 from skgraph_al.nn._random import Dropout
-from skgraph_al.nn._training import threads_for
+from skgraph_al.nn._training import threads
 
 
 def predict_probabilities(
@@ -44,5 +44,5 @@ def _run(
     device: torch.device,
 ) -> np.ndarray:
     field = network.field(None, graph, features, device)
-    with torch.no_grad(), threads_for(field):
+    with torch.no_grad(), threads(field.is_small):
         return compute(placed_on(device, network), field).cpu().numpy()

@@ -86,7 +86,7 @@ class _Product(torch.autograd.Function):
     def forward(
         ctx: Any, dense: torch.Tensor, values: torch.Tensor, pattern: SparsePattern
     ) -> torch.Tensor:
-        ctx.operands = dense, values, pattern
+        ctx.operands = dense if values.requires_grad else None, values, pattern
         return pattern.product(values, dense)
 
     @staticmethod

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,17 @@ import torch
 
 from skgraph_al._progress import progress
 from skgraph_al.nn._adam import Adam
-from skgraph_al.nn._batches import Step
-from skgraph_al.nn._field import ReceptiveField
+from skgraph_al.nn._batches import Epoch, Fields
+from skgraph_al.nn._loss import SoftLabelLoss
 from skgraph_al.nn._network import GraphNetwork
 from skgraph_al.nn._random import Dropout
 from skgraph_al.nn._validation import BestEpoch
 
-_SMALL_FIELD = 200_000
-
 
 def train(
     network: GraphNetwork,
-    steps: Iterator[Step],
+    fields: Fields,
+    loss: SoftLabelLoss,
     dropout: Dropout,
     *,
     learning_rate: float,
@@ -29,24 +28,22 @@ def train(
     max_iter: int,
     tol: float | None,
     window: int,
-    min_iter: int = 1,
+    gain: float = 1.0,
     best_epoch: BestEpoch | None = None,
     verbose: bool | None = None,
 ) -> np.ndarray:
-    """Train `network` in place by Adam, an epoch for each of `steps`, and return their losses.
+    """Train `network` in place by Adam and return the loss of each epoch.
 
-    After `min_iter` epochs, training stops when a window's mean loss is not `tol` below that of
-    the window before. The network keeps its mean weights over the last window, which evens out the
-    noise of dropout. With `best_epoch`, that decides when to stop and which weights to keep.
+    Training stops when the mean loss of a `window` of epochs is not `tol` below that of the one
+    before. The network keeps its mean weights over the last window, which evens out the noise of
+    dropout. With `best_epoch`, that decides when to stop and which weights to keep instead.
+    The first parameter moves as it would if the features that it reads were `gain` times larger.
     """
-    descent = Descent(network.train(), dropout, learning_rate, weight_decay, best_epoch)
-    first, curve, n_done = next(steps), [], 0
-    steps = chain([first], steps)
-    with progress(total=max_iter, unit="epoch", verbose=verbose) as bar, threads_for(first[0]):
-        for epochs in np.array_split(np.arange(max_iter), -(-max_iter // window)):
-            losses = descent.run(_counted(islice(steps, len(epochs)), bar))
-            curve.append(losses.cpu().numpy())
-            n_done += len(epochs)
+    descent = Descent(network.train(), dropout, learning_rate, weight_decay, gain, best_epoch)
+    epochs, curve = fields.epochs(loss, max_iter), []
+    with progress(total=max_iter, unit="epoch", verbose=verbose) as bar, threads(fields.is_small):
+        for numbers in np.array_split(1 + np.arange(max_iter), -(-max_iter // window)):
+            curve.append(descent.run(_counted(islice(epochs, len(numbers)), bar)).cpu().numpy())
             if not np.isfinite(curve[-1]).all():
                 raise ValueError(
                     "Training diverged: the loss is not finite. Lower learning_rate, or leave "
@@ -54,7 +51,7 @@ def train(
                 )
             if (
                 tol is not None
-                and n_done >= min_iter
+                and numbers[-1] >= fields.epochs_per_pass(max_iter)
                 and (
                     best_epoch.is_long_past
                     if best_epoch is not None
@@ -75,30 +72,29 @@ class Descent:
         dropout: Dropout,
         learning_rate: float,
         weight_decay: float,
+        gain: float,
         best_epoch: BestEpoch | None,
     ) -> None:
         self._network, self._dropout, self._best_epoch = network, dropout, best_epoch
         self._parameters: list[torch.Tensor] = [p for p in network.parameters() if p.requires_grad]
         self._weights = [parameter.detach() for parameter in self._parameters]
-        self._optimizer = Adam(self._parameters, learning_rate, weight_decay)
+        self._n_first = n_first = int(gain != 1)
+        self._optimizer = Adam(self._parameters[n_first:], learning_rate, weight_decay)
+        if n_first:
+            self._first = Adam(self._parameters[:1], learning_rate * gain, weight_decay / gain**2)
 
-    def run(self, steps: Iterable[Step]) -> torch.Tensor:
-        """Take the steps, and return the loss before each."""
-        losses, offsets = [], []
-        self._totals = [torch.zeros_like(weight) for weight in self._weights]
-        for field, loss in steps:
-            value = loss(self._network(field, self._dropout))
-            self._optimizer.step(
-                torch.autograd.grad(value, self._parameters, materialize_grads=True)
-            )
-            for total, weight in zip(self._totals, self._weights, strict=True):
-                total += weight
-            losses.append(value.detach())
-            offsets.append(loss.offset)
+    def run(self, epochs: Iterable[Epoch]) -> torch.Tensor:
+        """Train for `epochs`, and return the mean loss of each."""
+        self._totals, self._n_steps = [torch.zeros_like(weight) for weight in self._weights], 0
+        losses, offsets, n_epochs = [], [], 0
+        for epoch in epochs:
+            for field, loss in epoch:
+                losses.append(self._step(loss(self._network(field, self._dropout))))
+                offsets.append(loss.offset)
             if self._best_epoch is not None:
                 self._best_epoch.observe()
-        self._n_steps = len(losses)
-        return torch.stack(losses) - torch.stack(offsets)
+            n_epochs += 1
+        return (torch.stack(losses) - torch.stack(offsets)).view(n_epochs, -1).mean(dim=1)
 
     def finish(self) -> None:
         """Leave the network with its best weights, or else its mean ones over the last run."""
@@ -108,19 +104,29 @@ class Descent:
             self._best_epoch.restore()
         self._network.eval()
 
+    def _step(self, loss: torch.Tensor) -> torch.Tensor:
+        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        self._optimizer.step(gradients[self._n_first :])
+        if self._n_first:
+            self._first.step(gradients[:1])
+        for total, weight in zip(self._totals, self._weights, strict=True):
+            total += weight
+        self._n_steps += 1
+        return loss.detach()
+
 
 @contextmanager
-def threads_for(field: ReceptiveField) -> Iterator[None]:
-    """Use one thread on a small field, where waking a second takes longer than its work."""
+def threads(is_small: bool) -> Iterator[None]:
+    """Let torch use one thread for small work, and its usual number otherwise."""
     usual = torch.get_num_threads()
-    torch.set_num_threads(1 if field.size < _SMALL_FIELD else usual)
+    torch.set_num_threads(1 if is_small else usual)
     try:
         yield
     finally:
         torch.set_num_threads(usual)
 
 
-def _counted(steps: Iterable[Step], bar: Any) -> Iterator[Step]:
-    for step in steps:
-        yield step
+def _counted(epochs: Iterable[Epoch], bar: Any) -> Iterator[Epoch]:
+    for epoch in epochs:
+        yield epoch
         bar.update()

@@ -59,3 +59,12 @@ def build(request):
 def model(build, toy):
     """The classifier in node form."""
     return build(adjacency=toy.adjacency, features=toy.features)
+
+
+@pytest.fixture(
+    params=[build for build in CLASSIFIERS if hasattr(build.func, "_build_network")],
+    ids=lambda build: build.func.__name__,
+)
+def network(request, toy):
+    """Each neural classifier, in node form."""
+    return request.param(adjacency=toy.adjacency, features=toy.features)

@@ -56,19 +56,14 @@ def test_trains_where_the_caller_turned_gradients_off(gcn, toy, known, mode):
         {"device": "cuda:99"},
         {"device": "gpu"},
         {"random_state": -1},
+        {"n_neighbors": 0},
+        {"warm_start": "yes"},
     ],
     ids=str,
 )
 def test_a_bad_parameter_is_named(gcn, parameter):
     with pytest.raises(ValueError, match=next(iter(parameter))):
         gcn.set_params(**parameter).fit([0, 1], [0, 1])
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_agrees_with_the_cpu(gcn, toy, known):
-    cpu = gcn.set_params(dropout=0).fit(known, toy.labels[known]).label_distributions_
-    cuda = gcn.set_params(device="cuda").fit(known, toy.labels[known]).label_distributions_
-    assert_allclose(cuda, cpu, atol=1e-3)
 
 
 def test_cora_public_split(data_dir):

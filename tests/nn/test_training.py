@@ -1,6 +1,5 @@
 import copy
 from contextlib import nullcontext
-from itertools import repeat
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ from numpy.testing import assert_allclose
 from torch.testing import assert_close
 
 from skgraph_al.graph import read_graph
-from skgraph_al.nn import GCN, Adam, Dropout, SoftLabelLoss, SparseMatrix, train
+from skgraph_al.nn import GCN, Adam, Dropout, Fields, SoftLabelLoss, SparseMatrix, train
 
 CPU = torch.device("cpu")
 
@@ -63,7 +62,8 @@ def test_the_loop_is_adam_with_the_last_weights_averaged(toy, known):
     loss = SoftLabelLoss(np.eye(3)[labels], np.zeros(18, dtype=bool), np.ones(18), CPU)
     curve = train(
         ours,
-        repeat((ours.field(known, graph, toy.features, CPU), loss)),
+        Fields(ours, known, graph, toy.features, CPU, None, False, np.random.default_rng(0)),
+        loss,
         Dropout(),
         learning_rate=0.01,
         weight_decay=0.01,
