@@ -182,7 +182,7 @@ class NetworkClassifier(GraphClassifier):
             return 1.0
         # The weak reference tells graphs apart without keeping them alive.
         return data.features.derived(
-            ("gain", type(network), network.n_hops, weakref.ref(data.graph)),
+            ("gain", type(network).__name__, network.n_hops, weakref.ref(data.graph)),
             lambda: feature_gain(network.operator(data.graph), network.n_hops, self._inputs(data)),
         )
 

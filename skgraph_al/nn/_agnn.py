@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -20,37 +20,68 @@ from skgraph_al.nn._sparse import SparseMatrix
 _LARGEST_BETA = 50.0
 
 
-class _CosineSoftmax(torch.autograd.Function):
-    """The attention as one step for autograd, whose own steps take longer than the arithmetic.
+class _UnitRows(NamedTuple):
+    """Some states, outside autograd, as `directions` that are one long and their `scales`."""
 
-    `directions` are the `states` times `scales`, which make each row one long.
-    """
+    directions: torch.Tensor
+    scales: torch.Tensor
 
+    @classmethod
+    def of(cls, states: torch.Tensor) -> "_UnitRows":
+        values = states.detach()
+        lengths = torch.linalg.vector_norm(values, dim=1, keepdim=True)
+        # ReLU can leave a row of zeros, whose cosines are then 0.
+        scales = lengths.clamp_min_(1e-7).reciprocal_()
+        return cls(values * scales, scales)
+
+
+class _Softmax:
+    """The attention `shares` on an operator, and their gradient."""
+
+    def __init__(self, rows: _UnitRows, beta: torch.Tensor, operator: SparseMatrix) -> None:
+        self._rows, self._beta = rows, beta.clamp(-_LARGEST_BETA, _LARGEST_BETA)
+        pattern = self.pattern = operator.pattern
+        self._targets = rows.directions[pattern.outputs]
+        self._cosines = pattern.sampled_product(self._targets, rows.directions)
+        self.shares = row_softmax(pattern, self._beta * self._cosines, operator.values)
+
+    def gradients(self, of_shares: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the gradients of the states and of β."""
+        pattern, (directions, scales) = self.pattern, self._rows
+        of_scores = row_softmax_gradient(pattern, self.shares, of_shares)
+        result = pattern.transposed_product(of_scores, self._targets)
+        result[pattern.outputs].add_(pattern.product(of_scores, directions))
+        result -= directions * (result * directions).sum(dim=1, keepdim=True)
+        return result.mul_(self._beta * scales), of_scores.dot(self._cosines)
+
+
+class _Attention(torch.autograd.Function):
     @staticmethod
-    def forward(
-        ctx: Any,
-        states: torch.Tensor,
-        beta: torch.Tensor,
-        directions: torch.Tensor,
-        scales: torch.Tensor,
-        operator: SparseMatrix,
-    ) -> torch.Tensor:
-        pattern, beta = operator.pattern, beta.clamp(-_LARGEST_BETA, _LARGEST_BETA)
-        cosines = pattern.sampled_product(directions[pattern.outputs], directions)
-        shares = row_softmax(pattern, beta * cosines, operator.values)
-        ctx.operands = pattern, beta, directions, scales, cosines
-        ctx.save_for_backward(shares)
-        return shares
+    def forward(ctx: Any, states: Any, beta: Any, rows: Any, operator: Any) -> torch.Tensor:
+        ctx.softmax = _Softmax(rows, beta, operator)
+        return ctx.softmax.shares.detach()
 
     @staticmethod
     def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        pattern, beta, directions, scales, cosines = ctx.operands
-        of_scores = row_softmax_gradient(pattern, ctx.saved_tensors[0], gradients[0])
-        of_beta = of_scores.dot(cosines)
-        of_directions = pattern.transposed_product(of_scores, directions[pattern.outputs])
-        of_directions[pattern.outputs].add_(pattern.product(of_scores, directions))
-        along = (of_directions * directions).sum(dim=1, keepdim=True)
-        return of_directions.sub_(directions * along).mul_(beta * scales), of_beta, None, None, None
+        return *ctx.softmax.gradients(gradients[0]), None, None
+
+
+class _Hop(torch.autograd.Function):
+    """Attention and the sum as one step for autograd, whose steps outlast a small graph's work."""
+
+    @staticmethod
+    def forward(ctx: Any, states: Any, beta: Any, operator: Any) -> torch.Tensor:
+        states = states.detach()
+        softmax = _Softmax(_UnitRows.of(states), beta, operator)
+        ctx.operands = states, softmax
+        return softmax.pattern.product(softmax.shares, states)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        (states, softmax), gradient = ctx.operands, gradients[0].contiguous()
+        of_states, of_beta = softmax.gradients(softmax.pattern.sampled_product(gradient, states))
+        of_states += softmax.pattern.transposed_product(softmax.shares, gradient)
+        return of_states, of_beta, None
 
 
 class CosineAttention(torch.nn.Module):
@@ -62,14 +93,12 @@ class CosineAttention(torch.nn.Module):
 
     def attention(self, states: torch.Tensor) -> Callable[[SparseMatrix], torch.Tensor]:
         """Return a function that gives the values of P on an operator."""
-        values = states.detach()
-        # ReLU can leave a row of zeros, whose cosines are then 0.
-        lengths = torch.linalg.vector_norm(values, dim=1, keepdim=True)
-        scales = lengths.clamp_min_(1e-7).reciprocal_()
-        return partial(_CosineSoftmax.apply, states, self.beta, values * scales, scales)
+        return partial(_Attention.apply, states, self.beta, _UnitRows.of(states))
 
     def forward(self, states: torch.Tensor, operator: SparseMatrix) -> torch.Tensor:
         """Return the new states of the operator's output nodes."""
+        if self.training:  # nothing watches the messages
+            return _Hop.apply(states, self.beta, operator)
         return attend(operator, self.attention(states), states)
 
 

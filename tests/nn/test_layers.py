@@ -82,7 +82,7 @@ def test_appnp_multiplies_out_its_hops_for_few_nodes_only():
 @pytest.mark.parametrize("name", ["AGNN", "GAT"])
 def test_attention_counts_weights_and_survives_huge_scores(name):
     network = NETWORKS[name](1, np.random.default_rng(0))
-    (layer,) = network.layers
+    (layer,) = network.eval().layers
     with torch.no_grad():
         for parameter in layer.parameters():
             parameter *= 1e4 if parameter is not getattr(layer, "weight", None) else 1
