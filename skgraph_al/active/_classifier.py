@@ -104,7 +104,7 @@ class ActiveLearningClassifier(ShortRepr, MetaEstimatorMixin, ClassifierMixin, B
         if len(missing := np.flatnonzero(rows.sum(axis=1)[codes] == 0)):
             raise ValueError(
                 f"y plays the expert, but is unlabelled in rows {missing[:5].tolist()}. Pass the "
-                "labelled nodes only."
+                "labelled nodes only. If -1 is a class, list it in the estimator's classes=."
             )
         if len(classes) < 2 or ((rows > 0).sum(axis=1) != 1).any():
             raise ValueError("y plays the expert, so it needs hard labels of two classes or more.")

@@ -120,7 +120,8 @@ class GraphActiveLearner(ShortRepr, ActiveLearner):
         belief = Belief(asker)
         n_nodes, strategy = len(belief.is_open), asker.query_strategy
         pool = np.arange(n_nodes) if X_pool is None else belief.index.positions(X_pool)
-        if not isinstance(strategy, Strategy):
+        # Choosing node and class in one step saves work, unless a subclass has its own steps.
+        if type(strategy).__call__ is not Strategy.__call__ or _overrides_query(self):
             _, ids, scores = asker.query(belief.index.ids(pool), n_instances, return_metrics=True)
             return Questions(ids, propose_class(asker, ids), scores)
         nodes = pool[belief.open_rows(pool, n_instances)]
@@ -268,3 +269,7 @@ class GraphActiveLearner(ShortRepr, ActiveLearner):
 
     def __sklearn_is_fitted__(self) -> bool:
         return self.X_training is not None
+
+
+def _overrides_query(learner: GraphActiveLearner) -> bool:
+    return type(learner).query is not GraphActiveLearner.query

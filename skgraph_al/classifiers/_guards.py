@@ -2,12 +2,14 @@
 
 import math
 import traceback
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from skgraph_al.graph import NodeFeatures
+from skgraph_al.graph._adjacency import is_networkx
 from skgraph_al.labels import LabelRows
 
 NODE_FORM_ADVICE = (
@@ -74,28 +76,44 @@ def check_wrapper(y: Any, labels: LabelRows, is_matrix_form: bool) -> None:
         )
     if in_ensemble and np.ndim(y) == 1 and not labels.rows.any(axis=0).all():
         raise ValueError(
-            "classes= lists a class that y lacks, but an ensemble takes its classes from y. Leave "
-            "classes= unset inside it."
+            "classes= lists a class that y, or one fold of it, lacks, but an ensemble takes its "
+            "classes from y. Leave classes= unset inside it."
         )
 
 
-def check_table_index(features: Any, node_ids: Any) -> None:
-    """Refuse a DataFrame of features whose index names the nodes otherwise than the model does."""
-    if not isinstance(features, pd.DataFrame):
-        return
-    index = features.index
-    if node_ids is None:
+def check_numbered_index(features: Any, node_ids: Any) -> None:
+    """Refuse a DataFrame of features whose index may be taken for the ids of node form."""
+    if isinstance(features, pd.DataFrame) and node_ids is None:
+        index = features.index
         if index.dtype.kind in "iu" and not index.equals(pd.RangeIndex(len(index))):
             raise ValueError(
                 "The index of features holds numbers, but not 0 to n - 1 in order, so X could hold "
                 "either them or positions. Pass node_ids=features.index, or reset the index."
             )
-    elif not index.equals(pd.RangeIndex(len(index))):
-        ids = pd.Index(np.ravel(node_ids))
-        if len(ids) == len(index) and not index.equals(ids) and ids.isin(index).all():
+
+
+def check_same_order(features: Any, adjacency: Any, node_ids: Any) -> None:
+    """Refuse inputs that name the same nodes in different orders: rows are matched by position."""
+    tables = {"the index of features": features, "the index of adjacency": adjacency}
+    orders = {
+        name: table.index
+        for name, table in tables.items()
+        if isinstance(table, pd.DataFrame)
+        # Row numbers name no nodes, and nor does an index that the ids are a column under.
+        and not table.index.equals(pd.RangeIndex(len(table)))
+        and not (isinstance(node_ids, pd.Series) and node_ids.index.equals(table.index))
+    }
+    if orders and node_ids is not None:
+        orders["node_ids"] = pd.Index(np.ravel(node_ids))
+    elif orders and is_networkx(adjacency):
+        nodes = pd.Index(list(adjacency))
+        orders["the NetworkX graph"] = nodes.sort_values() if nodes.dtype.kind in "iu" else nodes
+    for (name, order), (other_name, other) in combinations(orders.items(), 2):
+        if len(order) == len(other) and not order.equals(other) and other.isin(order).all():
             raise ValueError(
-                "The index of features holds the node ids in another order than node_ids. Rows "
-                "are matched with the graph by position: pass features.loc[node_ids]."
+                f"The nodes are in another order in {name} than in {other_name}, but rows are "
+                "matched by position. Reorder the table with .loc; or, if its index does not name "
+                "the nodes, drop it with .reset_index(drop=True)."
             )
 
 

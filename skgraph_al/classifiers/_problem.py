@@ -41,7 +41,8 @@ def read_nodes(model: "GraphClassifier", features: Any, adjacency: Any) -> NodeD
     """Prepare `features` and `adjacency` as the model's parameters say."""
     # Checked here so that a learner refuses it before anyone is asked.
     check_number("error_rate", model.error_rate, below=0.5)
-    _guards.check_table_index(model.features, model.node_ids)
+    _guards.check_numbered_index(model.features, model.node_ids)
+    _guards.check_same_order(features, adjacency, model.node_ids)
     graph = _read_graph(model, adjacency, model.node_ids)
     prepared = read_features(
         features, graph, preprocessor=model.preprocessor, scaling=model.scale_features
@@ -110,6 +111,7 @@ def read_query(
     model: "GraphClassifier", fitted: NodeData, X: Any, adjacency: Any, features: Any, node_ids: Any
 ) -> tuple[NodeData, np.ndarray | slice]:
     """Validate the arguments of `predict`; return the graph to run on and the rows wanted."""
+    _guards.check_same_order(X if model.features is None else features, adjacency, node_ids)
     new_graph = _read_graph(model, adjacency, node_ids)
     if model.features is not None:
         if adjacency is None and features is None and node_ids is None:

@@ -163,7 +163,9 @@ def _without_footer(nodes: Nodes, table: Table, edges: Edges | None, report: Rea
     for row in reversed(table.last_rows):
         node_id = ids[end - 1]
         # Among names, only a line with no separator at all stands out.
-        is_short = row.width == 1 if ids_are_phrases else len(row.cells) == 1 or row.width < width
+        is_short = row.width < (2 if ids_are_phrases else width)
+        # A spreadsheet pads a footer with separators; then only its length tells it from a name.
+        is_short |= not ids_are_phrases and len(row.cells) == 1 and len(node_id.split()) > 3
         if width == 1 or " " not in node_id or not is_short:
             break
         if edges is not None and node_id in edges.ids:

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from skgraph_al._memory import require_memory
+from skgraph_al.graph._blocks import as_float
 
 # A copy, its transpose and their union, at 8 bytes per entry each.
 _BYTES_PER_ENTRY = 24
@@ -66,7 +67,7 @@ def check_adjacency(adjacency: Any, *, directed: bool = False) -> sp.csr_array:
     n_entries = matrix.nnz if sp.issparse(matrix) else np.count_nonzero(matrix)
     work = f"A graph of {n_nodes:,} nodes and {n_entries:,} stored edges"
     require_memory(_BYTES_PER_ENTRY * (n_entries + n_nodes), work)
-    matrix = _compact_copy(sp.csr_array(matrix))
+    matrix = _compact_copy(sp.csr_array(matrix if sp.issparse(matrix) else as_float(matrix)))
     check_weights(matrix.data)
     matrix.sum_duplicates()
     # Every model adds its own self-loop, which must not count twice.

@@ -45,6 +45,11 @@ def shared(owner: Any, inputs: tuple[Any, ...], build: Callable[[], Result]) -> 
     return result
 
 
+def has_results(owner: Any) -> bool:
+    """Tell whether `shared` keeps anything for `owner`."""
+    return id(owner) in _kept_by_input
+
+
 def _remember(kept: dict[Hashable, Any], key: Hashable, result: Any) -> None:
     kept.pop(key, None)
     kept[key] = result

@@ -15,7 +15,7 @@ from skgraph_al._parameters import seed_if_unset
 from skgraph_al._threads import threads_for
 from skgraph_al.graph._adjacency import from_tensor
 from skgraph_al.graph._blocks import check_room, float_blocks
-from skgraph_al.graph._cache import Memo, Result, fingerprint, shared
+from skgraph_al.graph._cache import Memo, Result, fingerprint, has_results, shared
 from skgraph_al.graph._graph import Graph
 from skgraph_al.graph._scaling import FeatureScaler
 from skgraph_al.graph._structure import structure_features
@@ -96,7 +96,8 @@ def read_features(
         return NodeFeatures(raw, fitted, FeatureScaler(scaling, raw), source)
 
     values = from_tensor(features)
-    if preprocessor is None:
+    # Before the hash, which reads everything; but a copy that exists needs no more room.
+    if preprocessor is None and not has_results(features):
         check_room(values)
     source = fingerprint(values)
     return shared(features, (NodeFeatures, source, preprocessor, scaling), build)
@@ -132,4 +133,5 @@ def _check_features(features: Any) -> Any:
         matrix = matrix.copy()
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
+    require_memory(_BYTES_PER_VALUE * matrix.nnz, f"Scaling {matrix.nnz:,} feature values")
     return matrix if matrix.nnz < _SPARSE_DENSITY * size else matrix.toarray()

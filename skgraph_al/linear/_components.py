@@ -14,6 +14,7 @@ _EXACT_COLUMNS = 768
 # A covariance of 256 columns from this many rows is within about an eighth of the whole graph's
 # in every direction, and far closer in the leading ones.
 _MOST_ROWS = 2**16
+_FEWEST_FOR_A_SPECTRUM = 16
 
 
 def sample_rows(n_rows: int) -> np.ndarray | slice:
@@ -44,10 +45,13 @@ def leading_basis(states: np.ndarray, width: int, cap: float) -> np.ndarray:
 
 
 def is_like_noise(signals: np.ndarray) -> bool:
-    """Tell whether no component stands out from Marchenko and Pastur's law for pure noise."""
-    variances = signals.var(axis=0)
-    noise_edge = np.median(variances) * (1 + np.sqrt(signals.shape[1] / len(signals))) ** 2
-    return bool(variances.max() < 1.3 * noise_edge)
+    """Tell whether the components' variances spread as Marchenko and Pastur's law says noise does.
+
+    More spread is structure. Less is features that were decorrelated, which may hold anything.
+    """
+    variances, spread = signals.var(axis=0), 1 + np.sqrt(signals.shape[1] / len(signals))
+    lead = variances.max() / max(np.median(variances), 1e-30)
+    return bool(len(variances) >= _FEWEST_FOR_A_SPECTRUM and spread < lead < 1.3 * spread**2)
 
 
 def neighbors_are_alike(incoming: sp.csr_array, signals: np.ndarray) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 
 from skgraph_al._memory import row_blocks
 from skgraph_al.graph import Graph, Propagator, pagerank_weights
@@ -15,13 +17,15 @@ RESTART = 0.1
 _FAINTEST = 0.15
 _LARGEST_GAIN = 1000
 _N_PROBES = 16
+# A smaller component is likely to be of one class, so its mean is signal.
+_LARGE_COMPONENT = 100
 
 
 @dataclass(frozen=True)
 class Smoothing:
     """Σ_t hop_weights[t] S^t, where S is the graph's attribute called `operator`.
 
-    Every walk ends in the direction √degree, which is the same for all classes. With
+    Within a component every walk ends in one direction, whatever the class. With
     `keeps_mean`, the result has as much of that direction as the input, however large the weights.
     """
 
@@ -38,19 +42,19 @@ class Smoothing:
         propagator = Propagator(getattr(graph, self.operator), device)
         states = propagator.polynomial(values, self.hop_weights, report)
         if self.keeps_mean:
-            direction = _end_of_walks(graph)
-            excess = _component(direction, states) - _component(direction, values)
-            for rows in row_blocks(*states.shape):
-                states[rows] -= np.outer(direction[rows], excess)
+            ends = _EndsOfWalks.of(graph)
+            ends.remove(ends.amounts(states) - ends.amounts(values), states)
         return states
 
     def shares(self, graph: Graph, node: int) -> np.ndarray:
         """Return how much `node` gathers from each node."""
-        direction = _end_of_walks(graph)
-        kept = self.keeps_mean * direction[node] * direction
-        target = (np.arange(graph.n_nodes) == node) - kept
+        target = (np.arange(graph.n_nodes)[:, None] == node).astype(np.float32)
+        moving = target.copy()
+        if self.keeps_mean:
+            ends = _EndsOfWalks.of(graph)
+            ends.remove(ends.amounts(target), moving)
         backwards = Propagator(getattr(graph, self.operator).T)
-        return backwards.polynomial(target, self.hop_weights) + kept.astype(np.float32)
+        return (backwards.polynomial(moving, self.hop_weights) + (target - moving))[:, 0]
 
 
 def diffusion(graph: Graph, signals: np.ndarray, device: Any) -> Smoothing:
@@ -61,21 +65,40 @@ def diffusion(graph: Graph, signals: np.ndarray, device: Any) -> Smoothing:
     """
     mixture = np.random.default_rng(0).standard_normal((signals.shape[1], _N_PROBES))
     probes = signals @ mixture.astype(np.float32)
-    direction = _end_of_walks(graph).astype(np.float32)
+    ends = _EndsOfWalks.of(graph)
     step, lengths = Propagator(graph.normalized, device), np.empty(N_STEPS + 1)
     for hop in range(N_STEPS + 1):
         probes = step @ probes if hop else probes
-        probes -= np.outer(direction, direction @ probes)
+        ends.remove(ends.amounts(probes), probes)
         lengths[hop] = np.sqrt(np.median(np.einsum("ij,ij->i", probes, probes)))
     gains = np.clip(_FAINTEST * lengths[0] / np.maximum(lengths, 1e-30), 1, _LARGEST_GAIN)
     weights = gains * pagerank_weights(N_STEPS, RESTART)
     return Smoothing("normalized", weights.tolist(), keeps_mean=bool(gains.max() > 1))
 
 
-def _end_of_walks(graph: Graph) -> np.ndarray:
-    """Return the unit eigenvector of Â with the eigenvalue 1."""
-    return np.sqrt((graph.in_degrees + 1) / (graph.in_degrees + 1).sum())
+class _EndsOfWalks:
+    """Â's unit eigenvectors of eigenvalue 1: √degree on each large connected component."""
 
+    def __init__(self, graph: Graph) -> None:
+        # Where edges go both ways the two kinds agree, and "strong" needs no transpose.
+        kind = "weak" if graph.directed else "strong"
+        components = connected_components(graph.adjacency, connection=kind)[1]
+        sizes, degrees = np.bincount(components), graph.in_degrees + 1
+        is_large = sizes >= min(_LARGE_COMPONENT, sizes.max())
+        values = np.sqrt(degrees / np.bincount(components, degrees)[components]).astype(np.float32)
+        every = sp.csr_array((values, components, np.arange(len(values) + 1)))
+        self._vectors = every[:, np.flatnonzero(is_large)]
 
-def _component(direction: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.sum([direction[rows] @ values[rows] for rows in row_blocks(*values.shape)], axis=0)
+    @classmethod
+    def of(cls, graph: Graph) -> "_EndsOfWalks":
+        return graph.derived("ends_of_walks", lambda: cls(graph))
+
+    def amounts(self, values: np.ndarray) -> Any:
+        """Return how much of each eigenvector the columns of `values` hold."""
+        blocks = row_blocks(*values.shape)
+        return sum(self._vectors[rows].T @ values[rows].astype(np.float64) for rows in blocks)
+
+    def remove(self, amounts: np.ndarray, values: np.ndarray) -> None:
+        """Take `amounts` of the eigenvectors from `values`, in place."""
+        for rows in row_blocks(*values.shape):
+            values[rows] -= self._vectors[rows] @ amounts.astype(np.float32)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from skgraph_al._memory import row_blocks
 from skgraph_al.linear import USUAL_SHARPNESS, laplace_covariance, node_views
 from skgraph_al.strategies._belief import Belief
 from skgraph_al.strategies._starvation import ENOUGH_EXAMPLES, answer_counts, starvation_scales
@@ -91,9 +92,11 @@ class QuestionGains:
         # A question weighs its class's score against the others', each by its share of the rest.
         self._squares, self._rest = beliefs**2, np.maximum(1 - beliefs, 1e-3) ** -2
         self._information = beliefs * (1 - beliefs)
-        moves = self._inputs @ design.covariances
-        self._variances = np.einsum("kij,ij->ki", moves, self._inputs)
-        self._reaches = np.einsum("kij,kij->ki", moves @ design.importances, moves)
+        self._variances, self._reaches = np.empty((2, *beliefs.shape), dtype=np.float32)
+        for part in row_blocks(len(beliefs), self._inputs.size):
+            moves = self._inputs @ design.covariances[part]
+            self._variances[part] = np.einsum("kij,ij->ki", moves, self._inputs)
+            self._reaches[part] = np.einsum("kij,kij->ki", moves @ design.importances[part], moves)
 
     @property
     def gains(self) -> np.ndarray:

@@ -54,10 +54,15 @@ class VarianceReduction(Strategy):
         return preferences
 
     def _select(self, belief: Belief, nodes: np.ndarray, n_instances: int) -> Picks:
-        return self.questions(belief, nodes, n_instances)[:2]
+        return self._choose(belief, nodes, n_instances)[:2]
 
     def questions(self, belief: Belief, nodes: np.ndarray, n_instances: int) -> QuestionPicks:
         """Return the picks, their gains and the columns of their classes."""
+        # A subclass may choose nodes or classes in its own way.
+        choose = self._choose if type(self) is VarianceReduction else super().questions
+        return choose(belief, nodes, n_instances)
+
+    def _choose(self, belief: Belief, nodes: np.ndarray, n_instances: int) -> QuestionPicks:
         check_count("max_candidates", self.max_candidates)
         size = min(max(self.max_candidates, 2 * n_instances), len(nodes))
         rng = self._generator(belief)
@@ -73,6 +78,6 @@ class VarianceReduction(Strategy):
         return window[chosen], scores, columns
 
     def _generator(self, belief: Belief) -> np.random.Generator:
-        # `class_preferences` retraces `questions`, so both need the same draws, with a seed or not.
+        # `class_preferences` retraces `_choose`, so both need the same draws, with a seed or not.
         is_seeded = isinstance(self.random_state, int | np.integer)
         return round_generator(self.random_state if is_seeded else 0, belief)

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
 from skgraph_al import ActiveLearningClassifier, DiffusionClassifier
@@ -117,3 +118,18 @@ def test_amplified_hops_carry_over_to_a_new_graph():
     model.fit(old[:40], graph.labels[:40])
     unseen = {"adjacency": graph.adjacency[new][:, new], "features": graph.features[new]}
     assert model.score(old, graph.labels[new], **unseen) > 0.85
+
+
+def test_hops_are_turned_up_in_each_large_component():
+    options = {"n_features": 32, "mean_degree": 60, "homophily": 0.6, "feature_signal": 0.1}
+    graph, halves = make_graph(4000, 4, **options, random_state=0), np.split(np.arange(4000), 2)
+    adjacency = sp.block_diag([graph.adjacency[half][:, half] for half in halves])
+    model = DiffusionClassifier(adjacency, graph.features)
+    assert model.fit(graph.nodes[::100], graph.labels[::100]).score(graph.nodes, graph.labels) > 0.9
+
+
+def test_decorrelated_features_do_not_pass_for_noise_that_idle_edges_outweigh():
+    graph = make_graph(1000, 3, n_features=32, homophily=1 / 3, feature_signal=0.6, random_state=0)
+    model = DiffusionClassifier(graph.adjacency, PCA(16).fit_transform(graph.features))
+    variances = model.fit(graph.nodes[:9], graph.labels[:9]).view_variances_
+    assert variances["own"] > variances["diffused"]

@@ -170,6 +170,7 @@ def test_a_footer_is_not_a_node(read, footer):
         ("id,kind\n007,a\n7,b\nNew York\n", "007,New York\n"),
         ("id,kind\nSan Jose,a\n7,b\nNew York,\n", "7,San Jose\n"),
         ("id,kind\n007,a\n7,b\nNew York,a\n", "007,7\n"),
+        ("id,kind\n007,a\n7,b\nNew York,\n", "007,7\n"),
     ],
 )
 def test_a_last_node_is_not_a_footer(read, nodes, edges):

@@ -123,6 +123,21 @@ def test_the_training_features_are_not_prepared_twice():
     assert not np.allclose(features.transform(values).matrix, features.matrix)
 
 
+def test_features_that_are_prepared_need_no_more_room(monkeypatch):
+    values = np.random.default_rng(0).normal(size=(9, 3))
+    features = read_features(values, None)
+    monkeypatch.setattr(_memory, "_SMALL_NEED", 0)
+    monkeypatch.setattr(_memory, "memory_left", lambda: 0)
+    assert read_features(values, None) is features
+    with pytest.raises(MemoryError):
+        read_features(values + 1, None)
+
+
+@pytest.mark.parametrize("dtype", ["float16", ">f8"])
+def test_an_adjacency_may_have_a_type_that_scipy_lacks(dtype):
+    assert check_adjacency(np.ones((2, 2), dtype)).nnz == 2
+
+
 def test_a_text_column_is_named():
     with pytest.raises(ValueError, match=r"'title' does not hold numbers.*preprocessor="):
         read_features(pd.DataFrame({"year": [1, 2], "title": ["a", "b"]}), None)

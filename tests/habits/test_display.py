@@ -126,6 +126,28 @@ def test_an_index_that_disagrees_with_the_ids_is_refused(toy, known):
     assert model.fit(known, toy.labels[known]).score(toy.nodes, toy.labels) > 0.85
 
 
+def test_inputs_that_name_the_nodes_must_agree_on_their_order(toy, known):
+    names = pd.Index([f"n{i}" for i in range(120)])
+    features = pd.DataFrame(toy.features.toarray(), index=names)
+    table = pd.DataFrame(toy.adjacency.toarray(), index=names, columns=names)
+    for adjacency in table, nx.from_pandas_adjacency(table):
+        with pytest.raises(ValueError, match="another order"):
+            DiffusionClassifier(adjacency, features[::-1]).fit(known, toy.labels[known])
+    model = DiffusionClassifier(table, features, node_ids=names).fit(
+        names[known], toy.labels[known]
+    )
+    with pytest.raises(ValueError, match="another order"):
+        model.predict(names, features=features[::-1], node_ids=names)
+
+
+def test_ids_that_are_a_column_of_the_features_are_in_their_order(toy, known):
+    table = pd.DataFrame(toy.features.toarray(), index=np.arange(120)[::-1]).assign(id=range(120))
+    model = DiffusionClassifier(toy.adjacency, table.iloc[:, :-1].to_numpy(), node_ids=table.id)
+    expected = model.fit(known, toy.labels[known]).predict(toy.nodes)
+    model.set_params(features=table.iloc[:, :-1]).fit(known, toy.labels[known])
+    assert_array_equal(model.predict(toy.nodes), expected)
+
+
 @pytest.mark.parametrize("dtype", [bool, int])
 def test_dummies_of_one_class_are_not_the_label_one(toy, dtype):
     model = DiffusionClassifier(toy.adjacency, toy.features, classes=toy.classes)

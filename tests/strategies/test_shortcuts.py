@@ -97,6 +97,13 @@ def test_ask_gives_the_questions_of_modals_two_steps(graph, strategy):
     assert_array_equal(questions.classes, propose_class(learner, nodes))
 
 
+@pytest.mark.parametrize("hook", ["_select", "__call__"])
+def test_ask_heeds_a_subclass_of_a_strategy(graph, hook):
+    first = {hook: lambda self, _, nodes, n_instances: (np.arange(n_instances), np.ones(3))}
+    strategy = type("First", (VarianceReduction,), first)()
+    assert GraphActiveLearner(fit(graph), strategy).ask(n_instances=3).nodes.tolist() == [0, 1, 2]
+
+
 def test_a_model_fitted_on_a_gpu_is_usable_without_one(graph, monkeypatch):
     model = fit(graph)
     other = graph.features[::-1]
