@@ -36,7 +36,8 @@ class GCNClassifier(LayeredClassifier):
     dropout : float, default=0.5
     learning_rate : float, default=0.02
     weight_decay : float or "auto", default="auto"
-        "auto" is 0.02 / n_classes.
+        "auto" is 0.02 / n_classes, and less beyond 100 labels per class. Where many neighbours
+        shrink the features, it also trains the first weights as if those had been scaled back up.
     max_iter : int, default=200
         The most epochs.
     tol : float or None, default=0.01

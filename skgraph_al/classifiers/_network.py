@@ -178,7 +178,7 @@ class NetworkClassifier(GraphClassifier):
         check_choice("soft_labels", self.soft_labels, ("distribution", "candidates"))
 
     def _feature_gain(self, network: GraphNetwork, data: NodeData) -> float:
-        if self.weight_decay != "auto" or not (network.averages_features and network.n_hops):
+        if self.weight_decay != "auto" or not (network.is_local and network.n_hops):
             return 1.0
         # The weak reference tells graphs apart without keeping them alive.
         return data.features.derived(

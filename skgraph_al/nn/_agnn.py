@@ -108,8 +108,6 @@ class AGNN(GraphNetwork):
     With `uniform_first`, the first hop has β fixed at 0, and so takes the plain mean.
     """
 
-    averages_features = True
-
     def __init__(
         self,
         n_features: int,

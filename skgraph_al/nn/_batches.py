@@ -22,7 +22,7 @@ _EXACT_NODES = 50_000
 _EXACT_MESSAGES = 4_000_000
 _GPU_FACTOR = 10
 # Samples are noisy, so they must make an epoch at least this many times smaller.
-_LEAST_SAVING = 2
+_LEAST_SAVING = 1.5
 # A sampled field has about this many nodes, unless that leaves a batch too small.
 _SAMPLED_NODES = 2**14
 _SMALLEST_BATCH = 256

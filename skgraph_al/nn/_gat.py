@@ -83,8 +83,6 @@ class GAT(LayerStack):
     `sizes` holds the number of features, each hidden layer's width per head, and the classes.
     """
 
-    averages_features = True
-
     def __init__(self, sizes: Sequence[int], n_heads: int, rng: np.random.Generator) -> None:
         layers, n_inputs = [], sizes[0]
         for width in sizes[1:-1]:

@@ -43,7 +43,6 @@ class GCN(LayerStack):
     """
 
     n_feature_hops = 1
-    averages_features = True
 
     def __init__(
         self, sizes: Sequence[int], rng: np.random.Generator, linear: bool = False

@@ -15,22 +15,20 @@ from skgraph_al.nn._random import Dropout
 class GraphNetwork(torch.nn.Module):
     """A network for the shared training loop: `n_hops` rounds of messages, then class scores.
 
+    Its first parameter must be the weights that read the features.
+
     Attributes
     ----------
     n_hops : int
     n_feature_hops : int
         How many of the first hops are linear in the features. For training on dense features they
         may be applied beforehand, and `forward` then gets that many fewer operators.
-    averages_features : bool
-        Whether every path from the features to the output passes through all the hops. The first
-        parameter must then be the weights that read the features.
     is_local : bool
         Whether `n_hops` hops decide a node's output, so that part of the graph is enough.
     """
 
     n_hops: int
     n_feature_hops = 0
-    averages_features = False
     is_local = True
 
     def operator(self, graph: Graph) -> sp.csr_array:

@@ -15,8 +15,6 @@ class SGC(GraphNetwork):
     The product runs from the right, because Â^k X is dense where X is sparse.
     """
 
-    averages_features = True
-
     def __init__(
         self, n_features: int, n_classes: int, n_hops: int, rng: np.random.Generator
     ) -> None:
