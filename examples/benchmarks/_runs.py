@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from _common import CITATION_GRAPHS, load
+from _common import load
 from modAL.models import ActiveLearner
 from sklearn.linear_model import LogisticRegression
 
@@ -41,10 +41,12 @@ class Setting(NamedTuple):
     flipped: float = 0.0
     model_options: tuple[tuple[str, Any], ...] = ()
     strategy_options: tuple[tuple[str, Any], ...] = ()
+    is_stock: bool = False
 
 
-# This one runs in modAL's own ActiveLearner.
-STOCK_IGP = Setting("gcn", "IGP")
+# modAL's own ActiveLearner refits from nothing; ours goes on from the last weights.
+STOCK_IGP = Setting("gcn", "IGP", is_stock=True)
+IGP_ON_GCN = Setting("gcn", "IGP")
 
 
 def play(setting: Setting, graph: str, seed: int, capped: bool = False) -> dict[str, Any]:
@@ -57,7 +59,7 @@ def play(setting: Setting, graph: str, seed: int, capped: bool = False) -> dict[
         data.adjacency, data.features, classes=data.classes, **dict(setting.model_options)
     )
     strategy = getattr(strategies, setting.strategy)(**dict(setting.strategy_options))
-    if setting == STOCK_IGP and graph in CITATION_GRAPHS:
+    if setting.is_stock:
         curve = _play_stock(model.set_params(random_state=seed), strategy, data, seed)
         return {"accuracy": curve["accuracy"].iloc[-1], "curve": curve}
 

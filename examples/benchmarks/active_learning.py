@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from _common import PAPER_GCN, ROOT, TITLES, Command, Rows, load, mean_and_spread
-from _runs import STOCK_IGP, Setting, play
+from _runs import IGP_ON_GCN, STOCK_IGP, Setting, play
 from joblib import Memory
 from matplotlib.figure import Figure
 
@@ -44,18 +44,19 @@ RIVALS = {
     "Degree, yes/no": (Setting("gcn", "Degree"), ""),
     "Uncertainty, yes/no": (Setting("gcn", "Uncertainty"), ""),
     "IGP's published score, yes/no": (Setting("gcn", "IGP", strategy_options=AS_PUBLISHED), ""),
-    "IGP, yes/no": (STOCK_IGP, PUBLISHED_IGP),
+    "IGP, yes/no": (IGP_ON_GCN, PUBLISHED_IGP),
+    "IGP, yes/no, in modAL's own learner": (STOCK_IGP, PUBLISHED_IGP),
 }
 ABLATIONS = {
     "No soft labels": (
-        STOCK_IGP._replace(model_options=(("soft_weight", 0),)),
+        IGP_ON_GCN._replace(model_options=(("soft_weight", 0),)),
         "84.1 / 73.2 / 80.7",
     ),
     "No propagation": (
-        STOCK_IGP._replace(strategy_options=(("n_hops", 0),)),
+        IGP_ON_GCN._replace(strategy_options=(("n_hops", 0),)),
         "83.9 / 73.1 / 80.4",
     ),
-    "No influence magnitude": (STOCK_IGP._replace(model="even"), "84.5 / 73.6 / 81.5"),
+    "No influence magnitude": (IGP_ON_GCN._replace(model="even"), "84.5 / 73.6 / 81.5"),
 }
 
 
@@ -134,7 +135,7 @@ class Page:
         rows = {
             name: self._row(setting._replace(model="diffusion"))
             for name, (setting, _) in RIVALS.items()
-            if setting.strategy_options != AS_PUBLISHED
+            if setting.strategy_options != AS_PUBLISHED and not setting.is_stock
         }
         return {**rows, "VarianceReduction, exact": self._row(Setting(oracle="exact"))}
 
@@ -184,7 +185,7 @@ class Page:
         lines = {
             "Default learner": DEFAULT,
             "Its model, random yes/no": RANDOM,
-            "GCN, IGP": STOCK_IGP,
+            "GCN, IGP": IGP_ON_GCN,
             "GCN, random yes/no": RIVALS["Random, yes/no"][0],
             "GCN, random exact labels": RIVALS["Random, exact"][0],
         }

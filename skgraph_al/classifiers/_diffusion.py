@@ -48,7 +48,7 @@ class DiffusionClassifier(GraphClassifier):
         likelihood of the answers.
     max_iter : int, default=200
         The most L-BFGS iterations.
-    tol : float or None, default=1e-8
+    tol : float or None, default=1e-7
         Stop when the loss falls by less than this share. None goes on while it falls at all.
     device : {"cpu", "cuda", "auto"}, default="cpu"
         Where features are propagated and nodes are scored. The fit itself is small, and stays on
@@ -91,7 +91,7 @@ class DiffusionClassifier(GraphClassifier):
         error_rate: float = 0.0,
         view_variances: Mapping[str, float] | str = "auto",
         max_iter: int = 200,
-        tol: float | None = 1e-8,
+        tol: float | None = 1e-7,
         device: Any = "cpu",
         random_state: Any = None,
         verbose: bool | None = None,

@@ -18,7 +18,7 @@ from skgraph_al.explain._network_pass import exact_pass, sampled_passes
 from skgraph_al.explain._passes import Pass
 from skgraph_al.graph import NodeIndex
 from skgraph_al.graph._index import as_id_array
-from skgraph_al.nn import AGNN, GAT, GCN, GraphSAGE, ModuleAdapter
+from skgraph_al.nn import AGNN, LayerStack, ModuleAdapter
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class FrozenClassifier:
         network: Any = getattr(inner, "network_", None)
         if isinstance(network, ModuleAdapter):
             check_takes_gate(network.module)
-        elif not isinstance(network, GCN | AGNN | GraphSAGE | GAT):
+        elif not isinstance(network, LayerStack | AGNN):
             raise TypeError(
                 f"GraphMask cannot explain {type(inner).__name__}. It takes a GCN, GLN, AGNN, "
                 "GraphSAGE or GAT classifier, an M3SClassifier round one, or a torch module that "

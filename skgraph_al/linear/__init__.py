@@ -7,7 +7,7 @@ from skgraph_al.linear._posterior import (
     laplace_covariance,
 )
 from skgraph_al.linear._smoothing import N_STEPS, RESTART
-from skgraph_al.linear._softmax import SoftmaxLikelihood
+from skgraph_al.linear._softmax import SoftmaxLikelihood, per_class_product
 from skgraph_al.linear._views import VIEWS, NodeViews, node_views
 
 __all__ = [
@@ -21,4 +21,5 @@ __all__ = [
     "fit_posterior",
     "laplace_covariance",
     "node_views",
+    "per_class_product",
 ]

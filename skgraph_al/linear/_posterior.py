@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 from scipy.optimize import minimize_scalar
 
-from skgraph_al.linear._softmax import SoftmaxLikelihood, maximize
+from skgraph_al.linear._softmax import SoftmaxLikelihood, maximize, per_class_product
 
 _ROUGH_TOLERANCE = 1e-3
 # This many labels tell the priors apart as surely as more would.
@@ -142,9 +142,12 @@ class _Fit:
         return loss
 
     def _settle(self, standard: np.ndarray) -> None:
-        self.weights, self.scores = standard * self.scales, standard @ self.inputs.T
+        self.weights, self.scores = standard * self.scales, self._scores(standard)
         self.curvature = self._likelihood.curvature(self.scores) / self._n_free
         self.factor = _factorize(self.inputs, self.curvature)
+
+    def _scores(self, standard: np.ndarray) -> np.ndarray:
+        return per_class_product(standard, self.inputs.T).astype(np.float64, copy=False)
 
     def better_variances(self, groups: np.ndarray, prior: np.ndarray) -> np.ndarray:
         """Return each group's mean square over the weights that the labels determine."""
@@ -155,14 +158,20 @@ class _Fit:
 
 def _factorize(inputs: np.ndarray, curvature: np.ndarray) -> np.ndarray:
     """Return the upper Cholesky factor of the precision."""
+    if len(inputs) == 0:
+        return np.eye(inputs.shape[1], dtype=inputs.dtype)
     scaled = inputs * np.sqrt(curvature).astype(inputs.dtype)[:, None]
-    precision = scaled.T @ scaled + np.eye(inputs.shape[1], dtype=inputs.dtype)
-    return get_lapack_funcs("potrf", (precision,))(precision)[0]
+    # One triangle is all that LAPACK reads, and in this layout nothing is copied.
+    precision = get_blas_funcs("syrk", (scaled,))(1.0, scaled.T)
+    np.fill_diagonal(precision, precision.diagonal() + 1)
+    return get_lapack_funcs("potrf", (precision,))(precision, overwrite_a=True)[0]
 
 
 def _invert(factor: np.ndarray) -> np.ndarray:
     upper = get_lapack_funcs("potri", (factor,))(factor)[0]
-    return upper + np.triu(upper, 1).T
+    inverse = upper + upper.T
+    np.fill_diagonal(inverse, upper.diagonal())
+    return inverse
 
 
 def _best_sharpness(likelihood: SoftmaxLikelihood, left_out: np.ndarray) -> float:

@@ -55,6 +55,17 @@ class SoftmaxLikelihood:
         return np.log(totals) - fits, before / totals, after
 
 
+def per_class_product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Return rows @ matrix, in the matrix's precision, for a few rows.
+
+    BLAS takes rows four at a time and passes over the matrix again for those left, so with seven
+    it takes half as long again as with eight.
+    """
+    padded = np.zeros((-(-len(rows) // 4) * 4, rows.shape[1]), dtype=matrix.dtype)
+    padded[: len(rows)] = rows
+    return (padded @ matrix)[: len(rows)]
+
+
 def maximize(
     likelihood: SoftmaxLikelihood,
     inputs: np.ndarray,
@@ -72,14 +83,14 @@ def maximize(
 
     def weights_at(point: np.ndarray) -> np.ndarray:
         rows = point.reshape(start.shape)
-        return rows if inverse is None else rows @ inverse.T
+        return rows if inverse is None else per_class_product(rows, inverse.T)
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         weights = weights_at(point)
-        scores = weights.astype(inputs.dtype, copy=False) @ inputs.T
+        scores = per_class_product(weights, inputs.T)
         loss, pulls = likelihood.loss(scores.astype(np.float64, copy=False))
-        gradient = pulls.astype(inputs.dtype, copy=False) @ inputs + weights
-        gradient = gradient if inverse is None else gradient @ inverse
+        gradient = per_class_product(pulls, inputs) + weights
+        gradient = gradient if inverse is None else per_class_product(gradient, inverse)
         return loss + np.vdot(weights, weights) / 2, gradient.ravel()
 
     first = start if factor is None else start @ factor.T

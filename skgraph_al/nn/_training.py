@@ -43,7 +43,9 @@ def train(
     epochs, curve = fields.epochs(loss, max_iter), []
     with progress(total=max_iter, unit="epoch", verbose=verbose) as bar, threads(fields.is_small):
         for numbers in np.array_split(1 + np.arange(max_iter), -(-max_iter // window)):
-            curve.append(descent.run(_counted(islice(epochs, len(numbers)), bar)).cpu().numpy())
+            may_be_last = tol is not None or numbers[-1] == max_iter
+            losses = descent.run(_counted(islice(epochs, len(numbers)), bar), may_be_last)
+            curve.append(losses.cpu().numpy())
             if not np.isfinite(curve[-1]).all():
                 raise ValueError(
                     "Training diverged: the loss is not finite. Lower learning_rate, or leave "
@@ -76,16 +78,18 @@ class Descent:
         best_epoch: BestEpoch | None,
     ) -> None:
         self._network, self._dropout, self._best_epoch = network, dropout, best_epoch
-        self._parameters: list[torch.Tensor] = [p for p in network.parameters() if p.requires_grad]
+        self._parameters = tuple(p for p in network.parameters() if p.requires_grad)
         self._weights = [parameter.detach() for parameter in self._parameters]
+        self._one = torch.ones((), dtype=torch.float32, device=self._weights[0].device)
         self._n_first = n_first = int(gain != 1)
-        self._optimizer = Adam(self._parameters[n_first:], learning_rate, weight_decay)
+        self._optimizer = Adam(self._weights[n_first:], learning_rate, weight_decay)
         if n_first:
-            self._first = Adam(self._parameters[:1], learning_rate * gain, weight_decay / gain**2)
+            self._first = Adam(self._weights[:1], learning_rate * gain, weight_decay / gain**2)
 
-    def run(self, epochs: Iterable[Epoch]) -> torch.Tensor:
+    def run(self, epochs: Iterable[Epoch], may_be_last: bool = True) -> torch.Tensor:
         """Train for `epochs`, and return the mean loss of each."""
-        self._totals, self._n_steps = [torch.zeros_like(weight) for weight in self._weights], 0
+        self._totals = [torch.zeros_like(weight) for weight in self._weights if may_be_last]
+        self._n_steps = 0
         losses, offsets, n_epochs = [], [], 0
         for epoch in epochs:
             for field, loss in epoch:
@@ -105,14 +109,22 @@ class Descent:
         self._network.eval()
 
     def _step(self, loss: torch.Tensor) -> torch.Tensor:
-        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        gradients = self._gradients(loss)
         self._optimizer.step(gradients[self._n_first :])
         if self._n_first:
             self._first.step(gradients[:1])
-        for total, weight in zip(self._totals, self._weights, strict=True):
+        for total, weight in zip(self._totals, self._weights, strict=False):
             total += weight
         self._n_steps += 1
         return loss.detach()
+
+    def _gradients(self, loss: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """Return `torch.autograd.grad`, whose argument checks take a tenth of a small step."""
+        found = torch.autograd.Variable._execution_engine.run_backward(
+            (loss,), (self._one,), False, False, self._parameters, True, accumulate_grad=False
+        )
+        pairs = zip(found, self._weights, strict=True)
+        return tuple(torch.zeros_like(weight) if each is None else each for each, weight in pairs)
 
 
 @contextmanager

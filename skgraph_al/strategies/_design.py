@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from skgraph_al._memory import row_blocks
-from skgraph_al.linear import USUAL_SHARPNESS, laplace_covariance, node_views
+from skgraph_al.linear import USUAL_SHARPNESS, laplace_covariance, node_views, per_class_product
 from skgraph_al.strategies._belief import Belief
 from skgraph_al.strategies._starvation import ENOUGH_EXAMPLES, answer_counts, starvation_scales
 
@@ -114,8 +114,10 @@ class QuestionGains:
         # Each class's covariance loses the outer product of its row of `moves`.
         moves = design.covariances @ self._inputs[row] * np.sqrt(shares)[:, None]
         pulls = (design.importances @ moves[:, :, None])[:, :, 0]
-        overlaps = moves @ self._inputs.T
-        crossed = (design.covariances @ pulls[:, :, None])[:, :, 0] @ self._inputs.T
+        returns = (design.covariances @ pulls[:, :, None])[:, :, 0]
+        # One product, since reading the inputs takes longer than multiplying them.
+        both = per_class_product(np.concatenate([moves, returns]), self._inputs.T)
+        overlaps, crossed = both[: len(moves)], both[len(moves) :]
         self._reaches += overlaps * (overlaps * (moves * pulls).sum(axis=1)[:, None] - 2 * crossed)
         self._variances -= overlaps**2
         design.covariances -= moves[:, :, None] * moves[:, None, :]

@@ -27,7 +27,9 @@ from threadpoolctl import threadpool_limits
 
 N_THREADS = torch.get_num_threads()
 MEMORY_LIMIT = 0.85 * psutil.virtual_memory().total
-_MOST_REPEATS, _PATIENCE_SECONDS = 3, 0.5
+_MOST_REPEATS, _PATIENCE_SECONDS = 3, 1.0
+# After a fork, OpenBLAS starts its threads again, and they keep the cores busy for this long.
+_SPIN_SECONDS = 0.12
 
 
 @dataclass
@@ -65,6 +67,7 @@ def measure_once(work: Callable[[Any], Any], subject: Any, toy: Any, cap: float)
         if toy is not None:
             with warnings.catch_warnings(action="ignore"):  # it is too short to converge
                 work(toy)
+        time.sleep(_SPIN_SECONDS)
         # Memory that was freed but kept would be used again unseen.
         with suppress(AttributeError):
             ctypes.CDLL(None).malloc_trim(0)

@@ -18,6 +18,7 @@ from timing.measuring import Case, measure, measure_once
 from timing.peers import fastest_pyg
 
 N_ROUNDS, PEER_ROUNDS = 18, 2
+PLAYED_IN_FULL = ("cora", "citeseer")
 LEARNERS = {
     "The default learner": (DiffusionClassifier, None),
     "IGP with a default GCN": (GCNClassifier, IGP()),
@@ -46,12 +47,12 @@ def play_modal(form: Form, data: GraphDataset) -> dict[str, Any]:
     model = PygClassifier(data, "GCN", form, settings)
     learner = ActiveLearner(model, uncertainty_sampling, first, data.labels[first[:, 0]])
     times = [time.perf_counter()]
-    for _ in range(PEER_ROUNDS):
+    for _ in range(N_ROUNDS if data.name in PLAYED_IN_FULL else PEER_ROUNDS):
         rows, picked = learner.query(pool, n_instances=n_classes)
         learner.teach(picked, data.labels[picked[:, 0]])
         pool = np.delete(pool, rows, axis=0)
         times.append(time.perf_counter())
-    ready, one_round = times[0] - start, float(np.diff(times).min())
+    ready, one_round = times[0] - start, float(np.diff(times).mean())
     return {"seconds": ready + N_ROUNDS * one_round, "fit": min(ready, one_round)}
 
 
