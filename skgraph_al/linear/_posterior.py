@@ -9,10 +9,13 @@ from scipy.optimize import minimize_scalar
 from skgraph_al.linear._softmax import SoftmaxLikelihood, maximize, per_class_product
 
 _ROUGH_TOLERANCE = 1e-3
+# Products in float32 resolve the loss to this share.
+_SINGLE_PRECISION = 1e-7
 # This many labels tell the priors apart as surely as more would.
 _MOST_LABELS_FOR_PRIOR = 4096
 # The log odds by which the first prior is favoured before any answer.
 _HEAD_START = 3
+_DECISIVE_LEAD = 25
 # The chosen prior counts as much as this many well-determined weights.
 _PRIOR_STRENGTH = 4
 # The regularisation that predicts best leaves the scores too flat by about this factor.
@@ -66,13 +69,15 @@ def fit_posterior(
 
     Each row of `priors` holds a variance per group. A single row is used as it is. Of several,
     the one with the best evidence is taken, and refined by a doubled step of MacKay's update.
+    The likeliest goes first, and the broadest last.
     """
     weights = np.zeros((likelihood.n_classes, inputs.shape[1]))
     variances = priors[0]
     if len(priors) > 1:
         weights, variances = _choose_prior(inputs, likelihood, groups, priors, max_iter)
 
-    fit = _Fit(inputs.astype(np.float64), likelihood, variances[groups], max_iter)
+    inputs = inputs if tol >= _SINGLE_PRECISION else inputs.astype(np.float64)
+    fit = _Fit(inputs, likelihood, variances[groups], max_iter)
     fit.refine(weights, tol)
     covariance, duals = _invert(fit.factor), -likelihood.loss(fit.scores)[1]
     # One Newton step from the fit gives each label's scores as if it had been left out.
@@ -96,9 +101,13 @@ def _choose_prior(
         rows = np.random.default_rng(0).choice(len(inputs), _MOST_LABELS_FOR_PRIOR, replace=False)
         some = inputs[rows], likelihood.part(rows)
     fits = [_Fit(*some, prior[groups], max_iter) for prior in priors]
-    evidence = [fit.estimate() for fit in fits]
+    evidence = np.full(len(fits), -np.inf)
     # No prior can foresee a class's first example, so those must not decide between them.
-    evidence[0] += _HEAD_START + likelihood.n_classes / 2
+    evidence[0] = fits[0].estimate() + _HEAD_START + likelihood.n_classes / 2
+    evidence[-1] = fits[-1].estimate()
+    # The last prior is the broadest. If it is far behind, the first has missed nothing.
+    if evidence[0] - evidence[-1] < _DECISIVE_LEAD:
+        evidence[1:-1] = [fit.estimate() for fit in fits[1:-1]]
     fit, prior = fits[best := int(np.argmax(evidence))], priors[best]
     if is_sampled:
         fit = _Fit(inputs, likelihood, prior[groups], max_iter)

@@ -87,12 +87,13 @@ class QuestionGains:
     """The gain of every question about some nodes. Arrays have shape (n_classes, n_nodes)."""
 
     def __init__(self, design: Design, nodes: np.ndarray, is_askable: np.ndarray) -> None:
-        self._design, self._is_askable = design, is_askable.T.copy()
+        self._design, self._is_closed = design, ~is_askable.T.copy()
         self._inputs, beliefs = design.inputs(nodes), design.beliefs(nodes)
         # A question weighs its class's score against the others', each by its share of the rest.
         self._squares, self._rest = beliefs**2, np.maximum(1 - beliefs, 1e-3) ** -2
         self._information = beliefs * (1 - beliefs)
-        self._variances, self._reaches = np.empty((2, *beliefs.shape), dtype=np.float32)
+        self._both = np.empty((2, *beliefs.shape), dtype=np.float32)
+        self._variances, self._reaches = self._both
         for part in row_blocks(len(beliefs), self._inputs.size):
             moves = self._inputs @ design.covariances[part]
             self._variances[part] = np.einsum("kij,ij->ki", moves, self._inputs)
@@ -101,8 +102,17 @@ class QuestionGains:
     @property
     def gains(self) -> np.ndarray:
         """The fall in Σ_k trace(G_k Σ_k) per answer, times its class's need; -1 if not askable."""
-        gains = self._per_question(self._reaches) / (1 + self._per_question(self._variances))
-        return np.where(self._is_askable, gains * self._design.needs[:, None], -1)
+        own = np.maximum(self._both, 0)
+        weighted = self._squares * own
+        totals = np.maximum(weighted.sum(axis=1, keepdims=True) - weighted, 0)
+        totals *= self._rest
+        totals += own
+        totals *= self._information
+        variances, reaches = totals
+        reaches *= self._design.needs[:, None]
+        reaches /= 1 + variances
+        reaches[self._is_closed] = -1
+        return reaches
 
     def assume_asked(self, row: int, column: int) -> None:
         """Update the design and the gains for a question, whose answer is not needed for that."""
@@ -120,14 +130,9 @@ class QuestionGains:
         overlaps, crossed = both[: len(moves)], both[len(moves) :]
         self._reaches += overlaps * (overlaps * (moves * pulls).sum(axis=1)[:, None] - 2 * crossed)
         self._variances -= overlaps**2
-        design.covariances -= moves[:, :, None] * moves[:, None, :]
+        design.covariances -= np.einsum("ki,kj->kij", moves, moves)
         design.effort[column] += 1
-        self._is_askable[:, row] = False
-
-    def _per_question(self, values: np.ndarray) -> np.ndarray:
-        weighted = self._squares * values
-        others = np.maximum(weighted.sum(axis=0) - weighted, 0)
-        return self._information * (np.maximum(values, 0) + others * self._rest)
+        self._is_closed[:, row] = True
 
 
 def _mean_outer(rows: np.ndarray) -> np.ndarray:

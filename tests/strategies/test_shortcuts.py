@@ -82,6 +82,15 @@ def test_the_prior_is_chosen_on_a_sample(graph, monkeypatch):
     assert 0 < np.abs(fit(graph, 2000).predict_proba(graph.nodes) - exact).mean() < 0.01
 
 
+def test_skipping_a_prior_that_is_far_behind_changes_nothing(graph, monkeypatch):
+    fits, estimate = [], _posterior._Fit.estimate
+    monkeypatch.setattr(_posterior._Fit, "estimate", lambda fit: fits.append(1) or estimate(fit))
+    quick = fit(graph, 1000).view_variances_
+    monkeypatch.setattr(_posterior, "_DECISIVE_LEAD", np.inf)
+    assert fit(graph, 1000).view_variances_ == quick
+    assert len(fits) == 2 + 3
+
+
 def test_the_highest_scores_are_those_of_a_full_sort():
     scores = np.random.default_rng(0).integers(9, size=100).astype(float)
     scores[::7], scores[::11] = np.nan, -np.inf
