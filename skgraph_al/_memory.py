@@ -35,6 +35,14 @@ def memory_left() -> int:
     return max(limit - held.rss + getattr(held, "shared", 0), 0)
 
 
+def keep_freed_memory() -> None:
+    """Free one untouched block of nearly 32 MB, after which glibc reuses blocks up to that size.
+
+    Otherwise it hands a training step's arrays back to the system, and faults them in again.
+    """
+    bytes(2**25 - 2**16)
+
+
 def row_blocks(n_rows: int, width: int) -> list[slice]:
     """Return consecutive slices that cover `n_rows`, for work on `width` numbers per row.
 

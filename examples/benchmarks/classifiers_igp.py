@@ -25,7 +25,7 @@ def network(name: str, *graph: Any) -> Any:
 BOTH = {"random": Random(), "IGP": IGP()}
 OWN = {"variance reduction": VarianceReduction()}
 RUNS: dict[str, tuple[Callable[..., Any], dict[str, Any]]] = {
-    **{name: (partial(network, name), BOTH) for name in ("SGC", "APPNP", "GCN", "MVGRL")},
+    **{name: (partial(network, name), BOTH) for name in ("SGC", "APPNP", "MVGRL")},
     "Diffusion": (DiffusionClassifier, OWN),
     "M3S-Diffusion": (lambda *graph: M3SClassifier(DiffusionClassifier(*graph)), OWN),
 }

@@ -73,10 +73,6 @@ class GraphSharingBackend(DaskDistributedBackend):
 
     async def _key(self, parameter: Any) -> str:
         """Return the key of `parameter`, once every worker has it."""
-        # In a nested search this runs on a worker, and the others have what it has.
-        for key, received in list(_received.items()):
-            if received is parameter:
-                return key
         if id(parameter) not in self._shipments:
             sending = asyncio.create_task(self._send(parameter))
             self._shipments[id(parameter)] = _Shipment(parameter, sending)

@@ -92,6 +92,10 @@ class MVGRLClassifier(NetworkClassifier):
         return Influence(graph, self._n_hops, (weights + (np.arange(len(weights)) == 1)) / 2)
 
     @property
+    def _trained_width(self) -> int:
+        return 0
+
+    @property
     def _n_hops(self) -> int:
         return _DIFFUSION_HOPS
 
@@ -103,7 +107,6 @@ class MVGRLClassifier(NetworkClassifier):
 
     def _fit(self, problem: Problem) -> None:
         self._check_parameters()
-        self._check_memory(problem)
         data = problem.data
         settings = self.hidden_size, self.restart, self.pretrain_steps, self.pretrain_seed
         inputs = MVGRL, data.graph.adjacency, data.features.matrix, *settings
@@ -112,6 +115,7 @@ class MVGRLClassifier(NetworkClassifier):
         super()._fit(problem)
 
     def _pretrain(self, data: NodeData) -> _Encoding:
+        self._check_memory(data, 0, self._width)
         rng = make_generator(self.pretrain_seed)
         with torch.inference_mode(False), torch.enable_grad():
             encoder = MVGRL(data.features.n_columns, self.hidden_size, self.restart, rng)

@@ -1,6 +1,5 @@
 """What all neural graph classifiers share: parameters, the loss and the training loop."""
 
-import weakref
 from abc import abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
@@ -15,7 +14,7 @@ from skgraph_al._tensors import check_device, usable_device
 from skgraph_al.classifiers._base import GraphClassifier
 from skgraph_al.classifiers._problem import NodeData, Problem
 from skgraph_al.classifiers._validation import read_validation
-from skgraph_al.labels import encode_classes
+from skgraph_al.labels import Targets, encode_classes
 from skgraph_al.nn import (
     BestEpoch,
     Dropout,
@@ -84,13 +83,18 @@ class NetworkClassifier(GraphClassifier):
         """The number of hidden states per node."""
         return getattr(self, "hidden_size", 0)
 
+    @property
+    def _trained_width(self) -> int:
+        """The number of those states that a fit on labels computes."""
+        return self._width
+
     def _inputs(self, data: NodeData) -> Any:
         """Return what the network reads, one row per node."""
         return data.features.matrix
 
     def _fit(self, problem: Problem) -> None:
         self._check_parameters()
-        self._check_memory(problem)
+        self._check_memory(problem.data, len(problem.classes), self._trained_width)
         device = check_device(self.device, self._work(problem.data, len(problem.targets.nodes)))
         # The caller may have gradients switched off.
         with torch.inference_mode(False), torch.enable_grad():
@@ -154,13 +158,13 @@ class NetworkClassifier(GraphClassifier):
         share = min(n_outputs * (1 + n_edges / n_nodes) ** n_hops / n_nodes, 1)
         return share * (data.features.matrix.size + n_edges) * max(self._width, _FEW_CLASSES)
 
-    def _check_memory(self, problem: Problem) -> None:
-        n_nodes, n_features = problem.data.features.matrix.shape
-        width = max(self._width, len(problem.classes))
+    def _check_memory(self, data: NodeData, n_classes: int, width: int) -> None:
+        n_nodes, n_features = data.features.matrix.shape
+        advice, width = "Lower hidden_size." if width >= n_classes else "", max(width, n_classes)
         require_memory(
             4.0 * width * (self._N_STATES * n_nodes + _COPIES_OF_WEIGHTS * n_features),
             f"{type(self).__name__} with {width:,} states for each of {n_nodes:,} nodes",
-            "Lower hidden_size." if self._width == width else "",
+            advice,
         )
 
     def _check_parameters(self) -> None:
@@ -180,9 +184,9 @@ class NetworkClassifier(GraphClassifier):
     def _feature_gain(self, network: GraphNetwork, data: NodeData) -> float:
         if self.weight_decay != "auto" or not (network.is_local and network.n_hops):
             return 1.0
-        # The weak reference tells graphs apart without keeping them alive.
-        return data.features.derived(
-            ("gain", type(network).__name__, network.n_hops, weakref.ref(data.graph)),
+        return data.features.derived_on(
+            data.graph,
+            ("gain", type(network).__name__, network.n_hops),
             lambda: feature_gain(network.operator(data.graph), network.n_hops, self._inputs(data)),
         )
 
@@ -204,6 +208,9 @@ class NetworkClassifier(GraphClassifier):
             for each in (network, self.network_)
         ]
         if shapes[0] != shapes[1] or not np.array_equal(self.classes_, problem.classes):
+            return False
+        # Weights that have learnt to ignore a class do not quite recover when it turns up.
+        if (_confirmed(problem.targets) & ~_confirmed(self.targets_)).any():
             return False
         # Only the weights carry over: a new depth or restart must take effect.
         network.load_state_dict(self.network_.state_dict())
@@ -234,3 +241,8 @@ class NetworkClassifier(GraphClassifier):
         check_choice("class_weight", self.class_weight, ("balanced", None))
         counts = problem.targets.distributions.sum(axis=0)
         return weights if self.class_weight is None else 1 / np.maximum(counts, 1)
+
+
+def _confirmed(targets: Targets) -> np.ndarray:
+    """Return which classes have a hard label."""
+    return np.asarray(targets.candidates[targets.is_hard].any(axis=0))

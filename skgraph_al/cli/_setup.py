@@ -1,5 +1,6 @@
 """Commands that make a project, and change its graph, classes and experts."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -93,7 +94,8 @@ def init(
         n_classes, n_given = len(status.confirmed), status.answers["given"]
         say(f"Made {folder}, with {n_classes} classes and {n_given:,} known labels.")
         _report(read)
-        say(f"Answer its questions with: skgraph-al serve {folder} (or label, or ask)")
+        quoted = shlex.quote(str(folder))
+        say(f"Answer its questions with: skgraph-al serve {quoted} (or label, or ask)")
 
 
 @click.command()

@@ -121,7 +121,7 @@ class AGNN(GraphNetwork):
         self.first = Linear(n_features, hidden_size, rng)
         self.layers = torch.nn.ModuleList(CosineAttention() for _ in range(n_hops - uniform_first))
         self.last = Linear(hidden_size, n_classes, rng)
-        self.n_hops = n_hops
+        self.n_hops, self.bytes_per_message = n_hops, 60
 
     def operator(self, graph: Graph) -> sp.csr_array:
         """Return the attention at β = 0."""

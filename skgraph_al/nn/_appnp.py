@@ -59,7 +59,7 @@ class APPNP(GraphNetwork):
 
     def forward(self, field: ReceptiveField, dropout: Dropout) -> torch.Tensor:
         """Return the logits of the field's output nodes."""
-        return self._propagate(self.layers[-1](dropout(self._hidden(field, dropout))), field)
+        return self._propagate(self.layers[-1](self._hidden(field, dropout)), field)
 
     def embed(self, field: ReceptiveField) -> torch.Tensor:
         """Return the propagated last hidden layer, or the logits if the MLP has none."""
@@ -68,9 +68,9 @@ class APPNP(GraphNetwork):
         return self._propagate(self._hidden(field, Dropout()), field)
 
     def _hidden(self, field: ReceptiveField, dropout: Dropout) -> Any:
-        states: Any = field.features
+        states = dropout(field.features)
         for layer in list(self.layers)[:-1]:
-            states = layer(dropout(states)).relu_()
+            states = dropout.with_relu_(layer(states))
         return states
 
     def _propagate(self, states: torch.Tensor, field: ReceptiveField) -> torch.Tensor:

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
+from skgraph_al._memory import require_memory
 from skgraph_al.graph import Graph
 from skgraph_al.nn._field import Hop, PropagatedFeatures, ReceptiveField, row_lengths, senders
 from skgraph_al.nn._loss import SoftLabelLoss
@@ -80,10 +81,13 @@ class Fields:
             self._batch_size = max(int(_SAMPLED_NODES / reach), _SMALLEST_BATCH)
             per_epoch = reach * min(len(nodes), _MOST_STEPS * self._batch_size)
             if not (is_auto and self._is_within(max(_LEAST_SAVING * per_epoch, _EXACT_NODES))):
+                self._check_room(network, min(len(nodes), self._batch_size) * reach)
                 self._hops = self._samplers(graph, chances, n_draws)
                 return
         self._hops = [self._operator.__getitem__] * self._n_hops
-        self.fixed = network.condense(self._field_of(nodes))
+        field = self._field_of(nodes)
+        self._check_room(network, sum(len(operator.values) for operator in field.operators))
+        self.fixed = network.condense(field)
 
     @property
     def is_small(self) -> bool:
@@ -114,6 +118,14 @@ class Fields:
         while True:
             for rows in np.array_split(self._rng.permutation(len(self._nodes)), n_batches):
                 yield self._field_of(self._nodes[rows]), loss.of_batch(rows, n_batches)
+
+    def _check_room(self, network: GraphNetwork, n_messages: float) -> None:
+        if self._device.type == "cpu":
+            require_memory(
+                network.bytes_per_message * n_messages,
+                f"A training step with {n_messages:,.0f} messages",
+                "Set n_neighbors to a small number, such as 10.",
+            )
 
     def _field_of(self, nodes: np.ndarray) -> ReceptiveField:
         return ReceptiveField.of(nodes, self._hops, self._features, self._device)

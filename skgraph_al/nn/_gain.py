@@ -22,5 +22,9 @@ def feature_gain(operator: sp.csr_array, n_hops: int, features: Any) -> float:
     before = after = features @ directions.astype(np.float32)
     for _ in range(min(n_hops, _USUAL_HOPS)):
         after = operator @ after
-    usual, left = (np.linalg.norm(rows, axis=1).mean() for rows in (_USUAL_LENGTH * before, after))
+    # A node that gets no message loses nothing by averaging.
+    gathers = np.diff(operator.indptr) > 0
+    usual, left = (
+        np.linalg.norm(rows, axis=1) @ gathers for rows in (_USUAL_LENGTH * before, after)
+    )
     return float(np.clip(usual / left, 1, _LARGEST_GAIN)) if left else 1.0

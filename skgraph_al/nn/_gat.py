@@ -89,6 +89,7 @@ class GAT(LayerStack):
             layers.append(GraphAttention(n_inputs, width, n_heads, rng))
             n_inputs = n_heads * width
         super().__init__([*layers, GraphAttention(n_inputs, sizes[-1], 1, rng)], elu)
+        self.bytes_per_message = 75 * n_heads
 
     def operator(self, graph: Graph) -> sp.csr_array:
         """Return the attention where all scores are equal."""

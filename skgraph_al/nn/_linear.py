@@ -41,4 +41,4 @@ class Linear(torch.nn.Module):
 
     def forward(self, states: SparseMatrix | torch.Tensor) -> torch.Tensor:
         """Return the new states."""
-        return transform(states, self.weight) + self.bias
+        return transform(states, self.weight).add_(self.bias)

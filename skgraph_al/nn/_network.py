@@ -25,11 +25,14 @@ class GraphNetwork(torch.nn.Module):
         may be applied beforehand, and `forward` then gets that many fewer operators.
     is_local : bool
         Whether `n_hops` hops decide a node's output, so that part of the graph is enough.
+    bytes_per_message : int
+        About what a training step holds for each entry of an operator.
     """
 
     n_hops: int
     n_feature_hops = 0
     is_local = True
+    bytes_per_message = 16
 
     def operator(self, graph: Graph) -> sp.csr_array:
         """Return the matrix whose entry (i, j) weighs the message from j to i."""

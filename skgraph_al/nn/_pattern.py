@@ -11,6 +11,11 @@ import torch
 from skgraph_al._memory import row_blocks
 from skgraph_al._tensors import as_tensor, csr_product
 
+# Each column of tall features reads gradients from all over the graph. Taken a band of rows at a
+# time, they stay in the processor's cache, as long as each band's sums have enough values to pay.
+_BAND_ROWS = 2048
+_VALUES_PER_SUM = 32
+
 
 class SparsePattern:
     """Where a CSR matrix has values, by row and, once a gradient needs it, by column.
@@ -25,6 +30,9 @@ class SparsePattern:
         self.matrix, self.device, self.shape = matrix, device, matrix.shape
         self.outputs = slice(first_output, first_output + matrix.shape[0])
         self.by_row = self._tensors(matrix.indices, matrix.indptr)
+        n_bands = -(-self.shape[0] // _BAND_ROWS)
+        is_tall = matrix.nnz >= _VALUES_PER_SUM * n_bands * self.shape[1]
+        self._n_bands = n_bands if is_tall else 1
         self._per_head: dict[int, SparsePattern] = {}
         self._reordered: tuple[torch.Tensor, torch.Tensor] | None = None
 
@@ -41,10 +49,17 @@ class SparsePattern:
 
     @cached_property
     def by_column(self) -> list[torch.Tensor]:
-        """The transpose's indices and offsets, and the slot of each of its values."""
-        matrix = self.matrix
-        slots = np.arange(matrix.nnz)  # torch gathers faster by int64
-        columns = sp.csr_array((slots, matrix.indices, matrix.indptr), self.shape).tocsc()
+        """The indices and offsets of each band's transpose, stacked, and each value's slot."""
+        matrix, (n_rows, n_columns) = self.matrix, self.shape
+        indices = matrix.indices
+        if self._n_bands > 1:
+            bands = np.arange(n_rows, dtype=indices.dtype) // _BAND_ROWS
+            indices = indices + np.repeat(bands * n_columns, np.diff(matrix.indptr))
+        # torch gathers faster by int64, until the slots no longer fit in the cache.
+        slots = np.arange(matrix.nnz, dtype=np.int64 if self._n_bands == 1 else indices.dtype)
+        columns = sp.csr_array(
+            (slots, indices, matrix.indptr), (n_rows, self._n_bands * n_columns)
+        ).tocsc()
         return self._tensors(columns.indices, columns.indptr, columns.data)
 
     def per_head(self, n_heads: int) -> "SparsePattern":
@@ -71,11 +86,14 @@ class SparsePattern:
         indices, offsets, slots = self.by_column
         if values.requires_grad:
             # Their autograd graph leads back here, so keeping them would make a cycle.
-            return csr_product(indices, offsets, values.detach().index_select(0, slots), dense)
-        # An operator's values are the same in every epoch.
-        if self._reordered is None or self._reordered[0] is not values:
-            self._reordered = values, values.index_select(0, slots)
-        return csr_product(indices, offsets, self._reordered[1], dense)
+            reordered = values.detach().index_select(0, slots)
+        else:
+            # An operator's values are the same in every epoch.
+            if self._reordered is None or self._reordered[0] is not values:
+                self._reordered = values, values.index_select(0, slots)
+            reordered = self._reordered[1]
+        product = csr_product(indices, offsets, reordered, dense)
+        return product.unflatten(0, (self._n_bands, -1)).sum(0) if self._n_bands > 1 else product
 
     def sampled_product(self, left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
         """Return left @ right.T at the pattern's places, without gathering a row for each."""

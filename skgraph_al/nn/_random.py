@@ -66,6 +66,10 @@ class Dropout:
             return SparseMatrix(inputs.pattern, inputs.values * self._window(inputs.values))
         return inputs * self._window(inputs)
 
+    def with_relu_(self, states: torch.Tensor) -> torch.Tensor:
+        """Return `self(states.relu())`, worked out in the memory of `states`."""
+        return (states.mul_(self._window(states)) if self._rate else states).relu_()
+
     def _window(self, like: torch.Tensor) -> torch.Tensor:
         rng = self._rng = self._rng or np.random.default_rng()
         size = like.numel()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from skgraph_al._memory import keep_freed_memory
 from skgraph_al._progress import progress
 from skgraph_al.nn._adam import Adam
 from skgraph_al.nn._batches import Epoch, Fields
@@ -39,6 +40,7 @@ def train(
     dropout. With `best_epoch`, that decides when to stop and which weights to keep instead.
     The first parameter moves as it would if the features that it reads were `gain` times larger.
     """
+    keep_freed_memory()
     descent = Descent(network.train(), dropout, learning_rate, weight_decay, gain, best_epoch)
     epochs, curve = fields.epochs(loss, max_iter), []
     with progress(total=max_iter, unit="epoch", verbose=verbose) as bar, threads(fields.is_small):
@@ -81,10 +83,12 @@ class Descent:
         self._parameters = tuple(p for p in network.parameters() if p.requires_grad)
         self._weights = [parameter.detach() for parameter in self._parameters]
         self._one = torch.ones((), dtype=torch.float32, device=self._weights[0].device)
-        self._n_first = n_first = int(gain != 1)
-        self._optimizer = Adam(self._weights[n_first:], learning_rate, weight_decay)
-        if n_first:
-            self._first = Adam(self._weights[:1], learning_rate * gain, weight_decay / gain**2)
+        groups = [(slice(1), gain), (slice(1, None), 1)] if gain != 1 else [(slice(None), 1)]
+        self._optimizers = [
+            (part, Adam(self._weights[part], learning_rate * factor, weight_decay / factor**2))
+            for part, factor in groups
+            if self._weights[part]
+        ]
 
     def run(self, epochs: Iterable[Epoch], may_be_last: bool = True) -> torch.Tensor:
         """Train for `epochs`, and return the mean loss of each."""
@@ -110,9 +114,8 @@ class Descent:
 
     def _step(self, loss: torch.Tensor) -> torch.Tensor:
         gradients = self._gradients(loss)
-        self._optimizer.step(gradients[self._n_first :])
-        if self._n_first:
-            self._first.step(gradients[:1])
+        for part, optimizer in self._optimizers:
+            optimizer.step(gradients[part])
         for total, weight in zip(self._totals, self._weights, strict=False):
             total += weight
         self._n_steps += 1

@@ -47,12 +47,16 @@ def balls(points: np.ndarray, radius: float) -> sp.csr_array:
 
 
 def _cells(points: np.ndarray, members: np.ndarray) -> Iterator[np.ndarray]:
-    """Halve `members` across their longest extent until the parts are small."""
+    """Cut `members` across their longest extent until the parts are small."""
     if len(members) <= _CELL_SIZE:
         yield members
         return
-    for half in np.array_split(members[_lengthwise(points[members])], 2):
-        yield from _cells(points, half)
+    # Cut between whole cells: halves would leave cells, and so the work per point, up to twice
+    # as large at one size of graph as at another.
+    n_cells = -(-len(members) // _CELL_SIZE)
+    cut = len(members) * (n_cells // 2) // n_cells
+    for part in np.split(members[_lengthwise(points[members])], [cut]):
+        yield from _cells(points, part)
 
 
 def _lengthwise(points: np.ndarray) -> np.ndarray:

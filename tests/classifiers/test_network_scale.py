@@ -9,9 +9,15 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
-from skgraph_al import GCNClassifier, GraphActiveLearner, TorchGraphClassifier
+from skgraph_al import (
+    GATClassifier,
+    GCNClassifier,
+    GraphActiveLearner,
+    TorchGraphClassifier,
+    _memory,
+)
 from skgraph_al.datasets import make_graph
-from skgraph_al.nn import predict_probabilities
+from skgraph_al.nn import _pattern, predict_probabilities
 
 
 def test_training_on_samples_is_about_as_accurate(network, toy, known):
@@ -40,6 +46,32 @@ def test_what_cannot_fit_is_refused_at_once(network, toy, known):
     if "hidden_size" in network.get_params():
         with pytest.raises(MemoryError, match=r"about [\d,.]+ GB.*hidden_size"):
             network.set_params(hidden_size=10**10).fit(known, toy.labels[known])
+
+
+def test_the_messages_of_a_step_count_towards_the_refusal(toy, known, monkeypatch):
+    monkeypatch.setattr(_memory, "_SMALL_NEED", 0)
+    monkeypatch.setattr(_memory, "memory_left", lambda: 400_000)
+    GCNClassifier(toy.adjacency, toy.features, max_iter=1).fit(known, toy.labels[known])
+    model = GATClassifier(toy.adjacency, toy.features, hidden_size=1, n_heads=32)
+    with pytest.raises(MemoryError, match="messages would need"):
+        model.fit(known, toy.labels[known])
+
+
+def test_a_warm_start_is_dropped_when_a_class_first_appears(toy, known):
+    some = known[toy.labels[known] < 2]
+    warm = GCNClassifier(toy.adjacency, toy.features, classes=toy.classes, warm_start=True)
+    cold = clone(warm.set_params(random_state=0)).fit(known, toy.labels[known])
+    warm.fit(some, toy.labels[some]).fit(known, toy.labels[known])
+    assert_array_equal(warm.probabilities_, cold.probabilities_)
+
+
+def test_gradients_in_bands_are_the_same(toy, monkeypatch):
+    monkeypatch.setattr(_pattern, "_BAND_ROWS", 50)
+    monkeypatch.setattr(_pattern, "_VALUES_PER_SUM", 0)
+    features, dense = toy.features.astype(np.float32), torch.ones(120, 2).cumsum(0)
+    pattern = _pattern.SparsePattern(features, torch.device("cpu"))
+    product = pattern.transposed_product(torch.from_numpy(features.data), dense)
+    assert_allclose(product, features.T @ dense.numpy(), rtol=1e-5)
 
 
 def test_a_model_from_a_gpu_predicts_without_one(network, toy, known, monkeypatch):

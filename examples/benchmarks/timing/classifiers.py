@@ -1,10 +1,12 @@
 """One fit of each classifier, with the graph's preparation and a prediction for all nodes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from statistics import mean
 from typing import Any
 
+import numpy as np
 from _common import CITATION_GRAPHS, PAPER_GCN
 from _papers import SETTINGS, classifier
 from _pyg_networks import build
@@ -22,7 +24,11 @@ FEW_EPOCHS = 20
 # At Reddit size PyG's attention needs gigabytes per tensor, and its GLN costs what its GCN does.
 PEERS_ON = {"arxiv": NETWORKS, "reddit": ("GCN", "SGC", "APPNP", "GraphSAGE")}
 # The GCN's longer fits on a generated graph: hidden units, epochs, and whether PyG runs them all.
-LONG_FITS = {"16 hidden": (16, 100, True), "256 hidden": (256, 50, False)}
+LONG_FITS = {
+    "16 hidden": (16, 100, True),
+    "256 hidden": (256, 50, False),
+    "256 hidden, 54% labelled": (256, 20, True),
+}
 
 
 def settings_for(name: str, graph: str) -> dict[str, Any]:
@@ -30,6 +36,8 @@ def settings_for(name: str, graph: str) -> dict[str, Any]:
         return {}
     if name == "MVGRL":
         return {"max_iter": FEW_EPOCHS, "tol": None, "pretrain_steps": FEW_EPOCHS}
+    if name == "TorchGraph":
+        return {"max_iter": FEW_EPOCHS // 4, "tol": None}
     if name in OTHERS:
         return {"max_iter": FEW_EPOCHS, "tol": None}
     if graph in CITATION_GRAPHS:
@@ -67,6 +75,8 @@ def run(data: GraphDataset, name: str, cap: float) -> Case:
 
 def run_long_fit(data: GraphDataset, name: str, cap: float) -> Case:
     hidden_size, epochs, is_run_in_full = LONG_FITS[name]
+    if name.endswith("labelled"):
+        data = replace(data, train=np.arange(int(0.54 * len(data.labels))))
     settings = PAPER_GCN | {"hidden_size": hidden_size, "max_iter": epochs, "scale_features": None}
     if is_run_in_full:
         return _in_full(data, "GCN", settings, 1, 8 * cap)

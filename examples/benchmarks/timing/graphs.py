@@ -36,6 +36,7 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     "tenth": Recipe("A tenth of arxiv size", 16_934, 116_624, 128, 40, 0.65, 0.08),
+    "denser": Recipe("That with ten times the edges", 16_934, 1_166_243, 128, 40, 0.65, 0.08),
     "arxiv": Recipe("arxiv size", 169_343, 1_166_243, 128, 40, 0.65, 0.08),
     "reddit": Recipe("Reddit size", 232_965, 11_606_919, 602, 41, 0.5, 0.009),
     "millions": Recipe("2.4M nodes", 2_400_000, 60_000_000, 100, 47, 0.5, 0.04),

@@ -163,9 +163,10 @@ def survey(results: Results, part: str, names: Sequence[str], sizes: Sequence[st
 def growth(results: Results, scale: float) -> Rows:
     rows = {}
     for part, name in targets.SURVEYED:
-        time, memory = map(times, targets.growth(results, part, name, scale))
-        sizes = {GRAPH_TITLES[g]: cell(results.get(part, g, name)) for g in ("tenth", "arxiv")}
-        rows[f"`{name}`"] = {**sizes, "Time": time, "Memory": memory}
+        row = rows[f"`{name}`"] = {GRAPH_TITLES["tenth"]: cell(results.get(part, "tenth", name))}
+        for grown, how in targets.GROWN.items():
+            factors = targets.growth(results, part, name, scale, grown)
+            row[f"10x {how}: time, memory"] = ", ".join(map(times, factors))
     return rows
 
 

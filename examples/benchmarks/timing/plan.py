@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from _common import CITATION_GRAPHS
 from _pyg import forms
 
+from skgraph_al._memory import keep_freed_memory
 from timing import classifiers, commands, explainers, refusals, rounds, runs, strategies, sweeps
 from timing.graphs import Graphs, toy
 from timing.measuring import Case, Measurement, in_fork, use_threads
@@ -50,8 +51,8 @@ ORDER = [
     ("long-fits", ["arxiv"]),
     ("runs", CITATION_GRAPHS),
     ("rounds", ["tenth", "arxiv", "reddit", "millions"]),
-    ("classifiers", ["tenth", "arxiv"]),
-    ("strategies", ["tenth", "arxiv", "cora", "pubmed"]),
+    ("classifiers", ["tenth", "denser", "arxiv"]),
+    ("strategies", ["tenth", "denser", "arxiv", "cora", "pubmed"]),
     ("refusals", ["arxiv"]),
     ("classifiers", ["star"]),
     ("strategies", ["star"]),
@@ -85,6 +86,7 @@ def measure_all(
     """Measure and save each case, but start none after `minutes`."""
     start = time.monotonic()
     use_threads(1)
+    keep_freed_memory()  # our training does this, so the peers get it too
     _load_code(chosen)
 
     def is_late() -> bool:

@@ -108,6 +108,6 @@ PEERS: dict[str, dict[str, Callable[[Fitted], None]]] = {
 
 def run(models: tuple[Fitted, Fitted], name: str, cap: float) -> Case:
     works = {"ours": partial(query, STRATEGIES[name]())}
-    if models[0].data.name not in ("tenth", "star"):
+    if models[0].data.name not in ("tenth", "denser", "star"):
         works |= PEERS.get(name, {})
     return {row: measure(work, *models, cap) for row, work in works.items()}

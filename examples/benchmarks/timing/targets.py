@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from math import isnan
 from statistics import mean
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from timing.graphs import RECIPES
 from timing.results import Results, duration, number, size
 
 MOST_GROWTH = 13
+GROWN = {"arxiv": "nodes and edges", "denser": "edges alone"}
 SURVEYED = [
     *(("classifiers", name) for name in classifiers.NAMES),
     *(("strategies", name) for name in strategies.NAMES),
@@ -52,10 +54,10 @@ def run_speed_up(results: Results, graph: str, learner: str) -> float:
     return theirs / ours
 
 
-def growth(results: Results, part: str, name: str, scale: float) -> tuple[float, float]:
+def growth(results: Results, part: str, name: str, scale: float, grown: str) -> tuple[float, float]:
     """Return the factors of time and of memory, input included, from a tenth of arxiv size."""
-    small, large = (results.get(part, graph, name) for graph in ("tenth", "arxiv"))
-    inputs = [scale * RECIPES[graph].n_bytes for graph in ("tenth", "arxiv")]
+    small, large = (results.get(part, graph, name) for graph in ("tenth", grown))
+    inputs = [scale * RECIPES[graph].n_bytes for graph in ("tenth", grown)]
     return large.seconds / small.seconds, (large.added + inputs[1]) / (small.added + inputs[0])
 
 
@@ -82,7 +84,11 @@ def _fits(results: Results) -> Iterator[Line]:
         ratios = [speed_up(results, "classifiers", graph, name) for graph in CITATION_GRAPHS]
         yield _bounded(f"{name} fit, faster than PyG", ratios, least=10 if name == "GCN" else 5)
     ratios = [speed_up(results, "long-fits", "arxiv", name) for name in classifiers.LONG_FITS]
-    yield _bounded("GCN fit at arxiv size, 16 / 256 hidden, faster than PyG", ratios, least=3)
+    yield _bounded(
+        "GCN fit at arxiv size, 16 / 256 hidden / 256 with 54% labelled, faster than PyG",
+        ratios,
+        least=3,
+    )
 
     def lead(*case: str) -> float:
         return 100 * (results.detail("accuracy", *case) - results.detail("accuracy", *case, "PyG"))
@@ -135,9 +141,11 @@ def _rounds(results: Results) -> Iterator[Line]:
 
 
 def _limits(results: Results, scale: float) -> Iterator[Line]:
-    for column, what in enumerate(("time", "memory")):
-        factors = {name: growth(results, part, name, scale)[column] for part, name in SURVEYED}
-        line = _bounded(f"Ten times the edges: {what}", list(factors.values()), most=MOST_GROWTH)
+    for (grown, how), (column, what) in product(GROWN.items(), enumerate(("time", "memory"))):
+        factors = {
+            name: growth(results, part, name, scale, grown)[column] for part, name in SURVEYED
+        }
+        line = _bounded(f"Ten times the {how}: {what}", list(factors.values()), most=MOST_GROWTH)
         known = {name: factor for name, factor in factors.items() if not isnan(factor)}
         over = [name for name, factor in known.items() if factor > MOST_GROWTH]
         shown = over or sorted(known, key=known.get)[-1:]
