@@ -46,7 +46,7 @@ class GCNClassifier(LayeredClassifier):
         Train on batches of the labelled nodes, up to 8 per epoch, with a sample of at most this
         many neighbours per node and hop (for APPNP, this many walks per node).
         "auto" is exact while the labelled nodes depend on at
-        most 50,000 nodes and 4 million edges, and None always is. So is every prediction.
+        most 50,000 nodes and 4 million edges (fewer for GAT), and None always is. So is every prediction.
     validation : (ids, labels), optional
         Held-out nodes (positions, in matrix form) that pick the epoch by their accuracy. Unless
         `tol` is None, training then stops 100 epochs after the best one.

@@ -1,7 +1,7 @@
 """Send columns of node values over a graph, on a CPU or a GPU."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ class Propagator:
         weights: Sequence[float],
         report: Callable[[int], Any] | None = None,
     ) -> np.ndarray:
-        """Return Σ_t weights[t] S^t values as float32. `report` hears of each group of columns."""
+        """Return Σ_t weights[t] S^t values as float32. `report` hears of the columns in each hop."""
         values = np.asarray(values, dtype=np.float32)
         is_cpu = str(self.device) == "cpu"
         n_rows, width = self.matrix.shape[0], values.size // len(values)
@@ -47,14 +47,17 @@ class Propagator:
         # Loading torch takes a second, which reading a graph should not.
         from skgraph_al._tensors import as_tensor, csr_product
 
+        def step(states: Any) -> Any:
+            if report is not None:
+                report(states.shape[1])
+            indices, offsets, entries = self._parts
+            return csr_product(indices, offsets, entries, states)
+
         group = _group_width(len(values)) if is_cpu else width
         columns, result = values.reshape(-1, width), np.empty((n_rows, width), dtype=np.float32)
         for start in range(0, width, group):
             part = as_tensor(columns[:, start : start + group], self.device)
-            total = horner(partial(csr_product, *self._parts), part, weights)
-            result[:, start : start + group] = total.cpu().numpy()
-            if report is not None:
-                report(part.shape[1])
+            result[:, start : start + group] = horner(step, part, weights).cpu().numpy()
         return result.reshape(n_rows, *values.shape[1:])
 
     @cached_property

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from skgraph_al._memory import row_blocks
+from skgraph_al._progress import progress
 from skgraph_al.graph import Graph, Propagator, pagerank_weights
 
 N_STEPS = 10
@@ -57,7 +58,7 @@ class Smoothing:
         return (backwards.polynomial(moving, self.hop_weights) + (target - moving))[:, 0]
 
 
-def diffusion(graph: Graph, signals: np.ndarray, device: Any) -> Smoothing:
+def diffusion(graph: Graph, signals: np.ndarray, device: Any, verbose: bool | None) -> Smoothing:
     """Return personalised PageRank, with the hops that would fade away turned up.
 
     Where features are mostly noise and neighbours are many, a few hops average the noise out and
@@ -67,7 +68,7 @@ def diffusion(graph: Graph, signals: np.ndarray, device: Any) -> Smoothing:
     probes = signals @ mixture.astype(np.float32)
     ends = _EndsOfWalks.of(graph)
     step, lengths = Propagator(graph.normalized, device), np.empty(N_STEPS + 1)
-    for hop in range(N_STEPS + 1):
+    for hop in progress(range(N_STEPS + 1), desc="Measuring the hops", verbose=verbose):
         probes = step @ probes if hop else probes
         ends.remove(ends.amounts(probes), probes)
         lengths[hop] = np.sqrt(np.median(np.einsum("ij,ij->i", probes, probes)))

@@ -70,7 +70,7 @@ class NodeViews(Memo):
         is_trusted = is_like_noise(signals[sample]) or neighbors_are_alike(graph.incoming, signals)
         self.priors = PRIORS if is_trusted else PRIORS[[1, 0, 2]]
         self._smoothings = {
-            "diffused": diffusion(graph, signals, device),
+            "diffused": diffusion(graph, signals, device, verbose),
             "neighbors": Smoothing("incoming", (0, 1)),
             "own": Smoothing("incoming", (1,)),
         }
@@ -108,7 +108,7 @@ class NodeViews(Memo):
     ) -> np.ndarray:
         """Return the matrix. The first graph also sets each view's basis."""
         matrix = np.ones((graph.n_nodes, len(self.groups)), dtype=np.float32)
-        total = signals.shape[1] * (len(VIEWS) - 1)  # a node's own view takes no time
+        total = signals.shape[1] * sum(len(s.hop_weights) - 1 for s in self._smoothings.values())
         with progress(total=total, desc="Preparing the graph", verbose=verbose) as bar:
             for group, (name, view) in enumerate(VIEWS.items()):
                 states = self._smoothings[name].apply(graph, signals, device, bar.update)

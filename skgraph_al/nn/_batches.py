@@ -21,6 +21,8 @@ Epoch = Iterable[Step]
 # "auto" leaves a field of up to so many nodes, and messages in any one hop, as it is.
 _EXACT_NODES = 50_000
 _EXACT_MESSAGES = 4_000_000
+# Attention with several heads holds far more per message, so it reaches this limit first.
+_EXACT_BYTES = 240_000_000
 _GPU_FACTOR = 10
 # Samples are noisy, so they must make an epoch at least this many times smaller.
 _LEAST_SAVING = 1.5
@@ -71,6 +73,7 @@ class Fields:
             self.fixed = network.field(nodes, graph, features, device)
             return
         self._operator, self._n_hops = network.operator(graph), network.n_hops
+        self._most_messages = min(_EXACT_MESSAGES, _EXACT_BYTES / network.bytes_per_message)
         is_auto = n_neighbors == "auto"
         takes_all = n_neighbors is None or (is_auto and self._is_within(_EXACT_NODES))
         if network.n_feature_hops and not (sp.issparse(features) or (takes_all and drops_features)):
@@ -133,7 +136,7 @@ class Fields:
     def _is_within(self, n_nodes: float) -> bool:
         """Return whether the exact field has at most `n_nodes`, and few enough messages."""
         factor = _GPU_FACTOR if self._device.type == "cuda" else 1
-        n_nodes, n_messages = factor * n_nodes, factor * _EXACT_MESSAGES
+        n_nodes, n_messages = factor * n_nodes, factor * self._most_messages
         operator, nodes = self._operator, self._nodes
         if operator.shape[0] <= n_nodes and operator.nnz <= n_messages:
             return True

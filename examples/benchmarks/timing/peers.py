@@ -31,14 +31,15 @@ def fastest_pyg(
     data: GraphDataset, network: str, settings: dict[str, Any], cap: float, n_run: int = 2
 ) -> Measurement:
     """Return a fit in the fastest form, with the epochs that are not run as quick as the best."""
-    n_run = max(n_run, 5) if len(data.labels) < _SMALL_GRAPH else n_run
+    # In a new process the first short epochs are erratic, and would pick the wrong form.
+    n_run = min(settings["max_iter"], 40) if len(data.labels) < _SMALL_GRAPH else n_run
     trials: list[Measurement] = []
     for form in forms(data, network, settings.get("hidden_size", 0)):
         work = partial(fit_pyg, network, form, {**settings, "max_iter": n_run}, 0)
         trial = measure_once(work, data, toy(), cap)
         if not trial.failure:
             # A later form that needs longer for its trial will not win.
-            cap = min(cap, round(1.25 * trial.seconds + 1))
+            cap = min(cap, round(1.25 * trial.seconds + 2))
             trial.seconds += (settings["max_iter"] - n_run) * trial.details["epoch"]
             del trial.details["accuracy"]
         trials.append(trial)
