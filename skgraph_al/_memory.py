@@ -40,7 +40,9 @@ def keep_freed_memory() -> None:
 
     Otherwise it hands a training step's arrays back to the system, and faults them in again.
     """
-    bytes(2**25 - 2**16)
+    import numpy as np  # the quick commands use this module, and do without NumPy
+
+    np.empty(2**25 - 2**16, dtype=np.uint8)
 
 
 def row_blocks(n_rows: int, width: int) -> list[slice]:

@@ -44,9 +44,9 @@ class GCNClassifier(LayeredClassifier):
         Stop when the mean loss of 20 epochs falls by less than this. None runs every epoch.
     n_neighbors : int, "auto" or None, default="auto"
         Train on batches of the labelled nodes, up to 8 per epoch, with a sample of at most this
-        many neighbours per node and hop (for APPNP, this many walks per node).
-        "auto" is exact while the labelled nodes depend on at
-        most 50,000 nodes and 4 million edges (fewer for GAT), and None always is. So is every prediction.
+        many neighbours per node and hop (for APPNP, this many walks per node). "auto" is exact
+        while the labelled nodes depend on at most 50,000 nodes and 4 million edges (fewer for
+        GAT), and None always is. So is every prediction.
     validation : (ids, labels), optional
         Held-out nodes (positions, in matrix form) that pick the epoch by their accuracy. Unless
         `tol` is None, training then stops 100 epochs after the best one.

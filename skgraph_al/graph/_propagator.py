@@ -37,7 +37,7 @@ class Propagator:
         weights: Sequence[float],
         report: Callable[[int], Any] | None = None,
     ) -> np.ndarray:
-        """Return Σ_t weights[t] S^t values as float32. `report` hears of the columns in each hop."""
+        """Return Σ_t weights[t] S^t values as float32. `report` counts columns times hops."""
         values = np.asarray(values, dtype=np.float32)
         is_cpu = str(self.device) == "cpu"
         n_rows, width = self.matrix.shape[0], values.size // len(values)

@@ -109,6 +109,13 @@ def _runs(results: Results) -> Iterator[Line]:
     for learner in list(runs.LEARNERS)[:2]:
         ratios = [run_speed_up(results, graph, learner) for graph in CITATION_GRAPHS]
         yield _bounded(f"{learner}: a whole run, faster than modAL with PyG", ratios, least=20)
+    # PyG's time differs by up to a half between processes, so the GCN also faces this second one.
+    ratios = [
+        results.detail("fit", "runs", graph, row="modAL")
+        / results.get("classifiers", graph, "GCN").seconds
+        for graph in CITATION_GRAPHS
+    ]
+    yield _bounded("GCN fit, faster than PyG's fits in that modAL loop", ratios, least=10)
     fit = results.detail("fit", "runs", "cora", row="modAL")
     whole, query = (
         results.get("runs", "cora", row=row).seconds
