@@ -40,10 +40,12 @@ def settings_for(name: str, graph: str) -> dict[str, Any]:
         return {"max_iter": FEW_EPOCHS // 4, "tol": None}
     if name in OTHERS:
         return {"max_iter": FEW_EPOCHS, "tol": None}
+    # SGC's paper tunes its decay. Both sides get the same one here.
+    settings = {"weight_decay": 5e-5, **SETTINGS[name]}
     if graph in CITATION_GRAPHS:
-        return {**SETTINGS[name], "max_iter": 200 if name == "GCN" else 100}
+        return {**settings, "max_iter": 200 if name == "GCN" else 100}
     # The papers scale each row of word counts; generated features need no scaling.
-    return {**SETTINGS[name], "max_iter": FEW_EPOCHS, "scale_features": None}
+    return {**settings, "max_iter": FEW_EPOCHS, "scale_features": None}
 
 
 def fit(name: str, settings: dict[str, Any], seed: int, data: GraphDataset) -> dict[str, float]:

@@ -109,7 +109,7 @@ def _runs(results: Results) -> Iterator[Line]:
     for learner in list(runs.LEARNERS)[:2]:
         ratios = [run_speed_up(results, graph, learner) for graph in CITATION_GRAPHS]
         yield _bounded(f"{learner}: a whole run, faster than modAL with PyG", ratios, least=20)
-    # PyG's time differs by up to a half between processes, so the GCN also faces this second one.
+    # PyG's time varies much between processes, so the GCN also faces this second measurement.
     ratios = [
         results.detail("fit", "runs", graph, row="modAL")
         / results.get("classifiers", graph, "GCN").seconds
