@@ -182,7 +182,7 @@ class GraphActiveLearner(ShortRepr, ActiveLearner):
         if bootstrap or only_new:
             raise ValueError(
                 "GraphActiveLearner learns from every answer, so it takes neither bootstrap nor "
-                "only_new. Its refits are warm-started already; for bagging, use QueryByCommittee."
+                "only_new. Use warm_start=True for quick refits, and QueryByCommittee for bagging."
             )
         known, is_table = self.estimator.classes, np.ndim(y) == 2 and np.shape(y)[1] > 1
         if known is None and is_table:

@@ -24,6 +24,7 @@ _FOLLOWED = (
     "preprocessor",
     "classes",
     "directed",
+    "device",
     "scale_features",
     "error_rate",
 )

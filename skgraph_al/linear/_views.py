@@ -61,8 +61,7 @@ class NodeViews(Memo):
     def __init__(self, graph: Graph, features: Any, device: Any, verbose: bool | None) -> None:
         _check_room(graph, features)
         sample = sample_rows(graph.n_nodes)
-        self._axes = principal_axes(features[sample], _N_SIGNALS)
-        self._mean = (features[sample].mean(axis=0) @ self._axes).astype(np.float32)
+        self._fit_axes(features[sample])
         widths = [*(min(view.width, self._axes.shape[1]) for view in VIEWS.values()), 1]
         self.groups = np.repeat(np.arange(len(widths)), widths)
         signals = self._signals(features)
@@ -97,6 +96,10 @@ class NodeViews(Memo):
                 for rows in row_blocks(*signals.shape):
                     total[rows] += shares[rows, None] * (signals[rows] @ effects)
         return total
+
+    def _fit_axes(self, features: Any) -> None:
+        self._axes = principal_axes(features, _N_SIGNALS)
+        self._mean = (features.mean(axis=0) @ self._axes).astype(np.float32)
 
     def _signals(self, features: Any) -> np.ndarray:
         signals = (Propagator(features) if sp.issparse(features) else features) @ self._axes

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from skgraph_al.graph import pagerank_weights
 from skgraph_al.nn._field import ReceptiveField
 from skgraph_al.nn._linear import Linear
 from skgraph_al.nn._network import GraphNetwork
@@ -37,8 +38,7 @@ class APPNP(GraphNetwork):
 
     def walk_lengths(self) -> np.ndarray:
         """Return the weights of the operator whose single step is worth all the hops."""
-        survivals = (1 - self.restart) ** np.arange(self.n_hops)
-        return -np.diff(survivals, append=0)
+        return pagerank_weights(self.n_hops - 1, self.restart)
 
     def condense(self, field: ReceptiveField) -> ReceptiveField:
         """Return the output nodes' PageRank scores in place of the hops, if they are few."""

@@ -152,9 +152,8 @@ class Belief:
 def _influence_of(estimator: Any) -> Influence:
     """Return the classifier's influence, on its device."""
     influence = copy.copy(estimator.influence())
-    inner = getattr(estimator, "estimator", estimator)  # of a wrapper such as M3S
     work = influence.graph.adjacency.nnz * max(influence.n_hops, 1)
-    influence.device = usable_device(getattr(inner, "device", "cpu"), work)
+    influence.device = usable_device(getattr(estimator, "device", "cpu"), work)
     return influence
 
 
